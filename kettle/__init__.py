@@ -1,0 +1,42 @@
+"""kettle: a small runtime for agents with a policy, a cost cap and a record. Start at loop.py."""
+
+from .audit import AuditLog
+from .chain import verify
+from .claude import ClaudeModel
+from .errors import InputError, KettleError, ModelError, RecordError, ToolError
+from .gate import Approval, Gate, Outcome
+from .ledger import Ledger
+from .loop import Agent
+from .model import Model, Response, ToolCall, Usage
+from .policy import Decision, Policy
+from .run import Result, current_run
+from .scripted import ScriptedModel
+from .tools import ToolRegistry
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "Agent",
+    "Approval",
+    "AuditLog",
+    "ClaudeModel",
+    "Decision",
+    "Gate",
+    "InputError",
+    "KettleError",
+    "Ledger",
+    "Model",
+    "ModelError",
+    "Outcome",
+    "Policy",
+    "RecordError",
+    "Response",
+    "Result",
+    "ScriptedModel",
+    "ToolCall",
+    "ToolError",
+    "ToolRegistry",
+    "Usage",
+    "current_run",
+    "verify",
+]

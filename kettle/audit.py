@@ -1,0 +1,134 @@
+"""The record of what an agent did: one JSON object a line, sealed as chain.py describes."""
+
+from __future__ import annotations
+
+import os
+import stat
+from pathlib import Path
+from typing import Any
+
+from .chain import FIRST_HASH, HEAD, MAX_LINE, Head, head_path, read_head, scan, seal
+from .clock import timestamp
+from .errors import RecordError
+from .files import append_whole, lock, open_private, sync_folder, unlock, write_at
+from .jsontext import to_json
+
+VERSION = 1
+
+
+class AuditLog:
+    """Names a log. Any number of threads and processes may append to it at once."""
+
+    def __init__(self, path: str | Path) -> None:
+        self.path = Path(path).absolute()
+        self.folder_synced = False
+
+    def open(self, run_id: str) -> AuditWriter:
+        return AuditWriter(self, run_id)
+
+    def cannot_write(self, cause: object) -> RecordError:
+        return RecordError(f"Cannot write the audit log {self.path}: {cause}")
+
+
+class AuditWriter:
+    """One run's hold on the log, for one thread at a time. Close it, or use `with`."""
+
+    def __init__(self, log: AuditLog, run_id: str) -> None:
+        self.log = log
+        self._run = to_json(run_id)
+        self._records, self._size, self._hash = 0, -1, FIRST_HASH  # the log's end, as last seen
+        self._fd = self._head_fd = -1
+        try:
+            self._fd = open_private(log.path)
+            self._head_fd = open_private(head_path(log.path), append=False)
+        except OSError as error:
+            self.close()
+            raise log.cannot_write(error.strerror) from None
+
+    def write(self, event: str, fields: dict[str, Any], sync: bool = False) -> None:
+        """Append a record. With `sync` it is on the disk, not just in memory, on return."""
+        try:
+            lock(self._head_fd)
+            try:
+                size = os.lseek(self._fd, 0, os.SEEK_END)
+                if size != self._size:  # our first record, or someone else wrote meanwhile
+                    self._find_end(size)
+                self._append(event, fields)
+            finally:
+                unlock(self._head_fd)
+            if sync:
+                self._sync()
+        except OSError as error:
+            raise self.log.cannot_write(error.strerror) from None
+
+    def _append(self, event: str, fields: dict[str, Any]) -> None:
+        records = self._records + 1
+        body = (
+            f'{{"v": {VERSION}, "seq": {records}, "time": "{timestamp()}", "run": {self._run}, '
+            f'"event": "{event}"{", " if fields else ""}{to_json(fields)[1:-1]}'
+        )
+        line, digest = seal(body.encode(), self._hash)
+        if len(line) >= MAX_LINE:
+            raise self.log.cannot_write("a record is over the limit of 32 MB")
+        append_whole(self._fd, line, self._size)
+        self._records, self._size, self._hash = records, self._size + len(line), digest
+        write_at(self._head_fd, HEAD % (records, self._size, digest), 0)
+
+    def _sync(self) -> None:
+        os.fsync(self._fd)
+        if not self.log.folder_synced:
+            sync_folder(self.log.path.parent)
+            self.log.folder_synced = True
+
+    def _find_end(self, size: int) -> None:
+        head = read_head(self._head_fd)
+        if head and head.size == size:
+            self._records, self._size, self._hash = head
+        else:
+            self._recover(head, size)
+
+    def _recover(self, head: Head | None, size: int) -> None:
+        """The log is new, or not as its head says. Go on without hiding what happened."""
+        if not stat.S_ISREG(os.fstat(self._fd).st_mode):
+            raise self.log.cannot_write("it is not an ordinary file")
+        os.chmod(self.log.path, 0o600)
+        with open(self._fd, "rb", closefd=False) as file:
+            file.seek(0)
+            verdict = scan(file, head)
+            file.seek(max(0, size - (MAX_LINE if verdict.state == "torn" else 1)))
+            unfinished = file.read().rpartition(b"\n")[2]
+        self._records, self._size, self._hash = verdict.records, size, verdict.hash.encode()
+        if verdict.state == "torn":
+            self._set_aside(unfinished)
+            return
+        if head and verdict.state != "intact":
+            # Chain on from the head, not from what is left, so the gap stays visible for good.
+            self._records, self._hash = head.records, head.hash
+        if unfinished:
+            # A line that was cut midway must not swallow the next record.
+            append_whole(self._fd, b"\n", size)
+            self._size += 1
+        if verdict.state == "cut short":
+            self._append("log_cut", {"records_left": verdict.records})
+
+    def _set_aside(self, fragment: bytes) -> None:
+        kept_in = f"{self.log.path}.torn"
+        with open(open_private(kept_in), "ab") as file:
+            file.write(fragment + b"\n")
+            file.flush()
+            os.fsync(file.fileno())
+        self._size -= len(fragment)
+        os.ftruncate(self._fd, self._size)
+        self._append("log_recovered", {"bytes": len(fragment), "kept_in": Path(kept_in).name})
+
+    def close(self) -> None:
+        for fd in (self._fd, self._head_fd):
+            if fd >= 0:
+                os.close(fd)
+        self._fd = self._head_fd = -1
+
+    def __enter__(self) -> AuditWriter:
+        return self
+
+    def __exit__(self, *details: object) -> None:
+        self.close()

@@ -1,0 +1,115 @@
+"""The audit log's hash chain: how a line is sealed, and how a log is verified.
+
+Each line ends with the SHA-256 of the hash before it plus its own bytes. Change a line and its
+hash no longer fits. A chain cannot show that its end was cut off, so a small head file beside
+the log remembers how far it got. Whoever can rewrite both files can still forge everything;
+only a head hash that was kept somewhere else exposes that.
+"""
+
+from __future__ import annotations
+
+import re
+from contextlib import ExitStack, suppress
+from functools import partial
+from hashlib import sha256
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+from .files import lock, read_at, unlock
+
+FIRST_HASH = b"0" * 64
+MAX_LINE = 32_000_000
+SEAL = b'%b, "hash": "%b"}\n'
+SEAL_SIZE = len(SEAL % (b"", FIRST_HASH))
+HEAD = b"kettle-head 1 %012d %016d %b\n"  # fixed width, so it can be overwritten in place
+HEAD_PATTERN = re.compile(rb"kettle-head 1 (\d{12}) (\d{16}) ([0-9a-f]{64})")
+
+
+class Head(NamedTuple):
+    records: int
+    size: int
+    hash: bytes
+
+
+class Verdict(NamedTuple):
+    state: str  # intact, altered, cut short, torn, rewritten, empty or unreadable
+    line: int | None  # the first bad line, counted from 1
+    records: int = 0  # how many lines are good before it
+    hash: str = ""  # the last good line's hash
+    has_head: bool = False
+
+
+def seal(body: bytes, previous: bytes) -> tuple[bytes, bytes]:
+    """The finished line and its hash. `body` is a JSON object without its closing brace."""
+    digest = sha256(previous + body).hexdigest().encode()
+    return SEAL % (body, digest), digest
+
+
+def head_path(log: str | Path) -> str:
+    return f"{log}.head"
+
+
+def read_head(fd: int) -> Head | None:
+    found = HEAD_PATTERN.match(read_at(fd, 128, 0))
+    return Head(int(found[1]), int(found[2]), found[3]) if found else None
+
+
+def verify(path: str | Path) -> tuple[bool, int | None]:
+    """`(True, None)`, or `(False, the first bad line)`."""
+    verdict = examine(path)
+    return verdict.state == "intact", verdict.line
+
+
+def examine(path: str | Path, kept_hash: str | None = None) -> Verdict:
+    """Verify a log and say what is wrong. `kept_hash` is a head hash from an earlier day."""
+    with ExitStack() as stack:
+        head = None
+        try:
+            with suppress(FileNotFoundError):
+                fd = stack.enter_context(open(head_path(path), "rb")).fileno()
+                lock(fd)  # writers wait, so a line that is being written is not taken for torn
+                stack.callback(unlock, fd)
+                head = read_head(fd)
+            return scan(stack.enter_context(open(path, "rb")), head, kept_hash)
+        except FileNotFoundError:
+            return Verdict("cut short" if head else "empty", 1, has_head=head is not None)
+        except OSError:
+            return Verdict("unreadable", 1)
+
+
+def scan(log: BinaryIO, head: Head | None, kept_hash: str | None = None) -> Verdict:
+    previous, good, state = FIRST_HASH, 0, "intact"
+    promised = head.records if head else 0
+    sought = kept_hash.strip().lower().encode("ascii", "replace") if kept_hash else None
+    for raw in iter(partial(log.readline, MAX_LINE), b""):
+        line, digest = seal(raw[:-SEAL_SIZE], previous)
+        if line != raw:  # git or an editor may have changed the line end, and that is no edit
+            tidy = raw.removesuffix(b"\n").removesuffix(b"\r") + b"\n"
+            line, digest = seal(tidy[:-SEAL_SIZE], previous)
+            if line != tidy:
+                state = _kind_of_damage(raw, was_promised=good < promised)
+                break
+        if good + 1 == promised and head and digest != head.hash:
+            state = "altered"
+            break
+        if digest == sought:
+            sought = None
+        previous, good = digest, good + 1
+    if state == "intact" and good < promised:
+        state = "cut short"
+    elif state == "intact" and not good:
+        state = "empty"
+    elif state in ("intact", "torn") and sought:
+        return Verdict("rewritten", 1, good, previous.decode(), head is not None)
+    bad_line = None if state == "intact" else good + 1
+    return Verdict(state, bad_line, good, previous.decode(), head is not None)
+
+
+def _kind_of_damage(raw: bytes, was_promised: bool) -> str:
+    if b'"event": "log_cut"' in raw:  # left by a writer that found the tail gone
+        return "cut short"
+    looks_sealed = re.search(rb'"hash": "\w{64}"}\s*\Z', raw[-100:])
+    if raw.endswith(b"\n") or looks_sealed or len(raw) == MAX_LINE:
+        return "altered"
+    # The head moves only after a whole line is written, so a crash never tears a promised line.
+    return "cut short" if was_promised else "torn"

@@ -1,0 +1,53 @@
+"""What can go wrong. Each message is one line, written for whoever has to act on it."""
+
+from __future__ import annotations
+
+import importlib
+import sys
+from types import ModuleType
+
+
+class KettleError(Exception):
+    """A failure that kettle can explain. Commands print it without a traceback."""
+
+
+class InputError(KettleError, ValueError):
+    """A file, flag or setting is wrong, so nothing ran."""
+
+
+class RecordError(KettleError):
+    """A log or ledger cannot be written or trusted, so nothing more may happen."""
+
+
+class ToolError(KettleError):
+    """Raise this in a tool to tell the model what went wrong. The model reads the message."""
+
+
+class ModelError(KettleError):
+    """A model call gave no usable reply."""
+
+    def __init__(
+        self, message: str, *, retry: bool = False, billed: bool = False, wait: float = 0
+    ) -> None:
+        super().__init__(message)
+        self.retry = retry  # the same request may work a moment later
+        self.billed = billed  # it may have been charged for, so its reservation stays spent
+        self.wait = wait  # seconds that the service asked us to hold off
+
+
+def report_bug(where: str) -> None:
+    """Give the current traceback to the `kettle` logger, which by default is standard error."""
+    import logging  # slow to import, and a healthy run never needs it
+
+    logging.getLogger("kettle").exception("A bug in %s:", where)
+
+
+def import_extra(module: str, requirement: str, python: tuple[int, int] = (3, 9)) -> ModuleType:
+    """Import an optional dependency, or say in one line how to get it."""
+    try:
+        return importlib.import_module(module)
+    except ImportError:
+        advice = f'pip install "{requirement}"'
+        if sys.version_info < python:
+            advice += " (it needs Python {}.{} or newer)".format(*python)
+        raise InputError(f"This needs the {module.split('.')[0]} package: {advice}") from None

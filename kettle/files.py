@@ -1,0 +1,102 @@
+"""Files that several threads and processes append to, on POSIX and on Windows."""
+
+from __future__ import annotations
+
+import os
+import sys
+from pathlib import Path
+
+if sys.platform == "win32":
+    import msvcrt
+    import time
+
+    BINARY = os.O_BINARY
+    # Windows locks stop readers too, so lock one byte far past the content.
+    LOCK_AT = 2**31 - 2
+
+    def lock(fd: int) -> None:
+        os.lseek(fd, LOCK_AT, os.SEEK_SET)
+        while True:
+            try:
+                return msvcrt.locking(fd, msvcrt.LK_NBLCK, 1)
+            except PermissionError:
+                time.sleep(0.001)
+
+    def unlock(fd: int) -> None:
+        os.lseek(fd, LOCK_AT, os.SEEK_SET)
+        msvcrt.locking(fd, msvcrt.LK_UNLCK, 1)
+
+    def read_at(fd: int, count: int, offset: int) -> bytes:
+        os.lseek(fd, offset, os.SEEK_SET)
+        return os.read(fd, count)
+
+    def write_at(fd: int, data: bytes, offset: int) -> int:
+        os.lseek(fd, offset, os.SEEK_SET)
+        return os.write(fd, data)
+
+    def sync_folder(folder: Path) -> None:
+        """Windows cannot open a folder to sync it; NTFS journals new names itself."""
+
+else:
+    import fcntl
+
+    BINARY = 0
+    read_at = os.pread
+    write_at = os.pwrite
+
+    def lock(fd: int) -> None:
+        """Wait for sole use of a file. The system frees the lock if its holder dies."""
+        fcntl.flock(fd, fcntl.LOCK_EX)
+
+    def unlock(fd: int) -> None:
+        fcntl.flock(fd, fcntl.LOCK_UN)
+
+    def sync_folder(folder: Path) -> None:
+        """Make the names of new files survive a power cut."""
+        fd = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(fd)
+        finally:
+            os.close(fd)
+
+
+def open_private(path: str | Path, append: bool = True) -> int:
+    """Open a file to read and write. A new one is readable by its owner only."""
+    flags = os.O_RDWR | os.O_CREAT | BINARY | (os.O_APPEND if append else 0)
+    try:
+        return os.open(path, flags, 0o600)
+    except FileNotFoundError:
+        Path(path).parent.mkdir(parents=True, exist_ok=True)
+        return os.open(path, flags, 0o600)
+
+
+def append_whole(fd: int, data: bytes, size_before: int) -> None:
+    """Append all of `data` or none of it, so that a full disk leaves no half line."""
+    written = os.write(fd, data)
+    try:
+        while written < len(data):
+            written += os.write(fd, data[written:])
+    except OSError:
+        os.ftruncate(fd, size_before)
+        raise
+
+
+def append_locked(fd: int, line: str) -> None:
+    """Append one line under the file's lock, first ending a line that a crash left open."""
+    lock(fd)
+    try:
+        size = os.lseek(fd, 0, os.SEEK_END)
+        start = "\n" if size and read_at(fd, 1, size - 1) != b"\n" else ""
+        append_whole(fd, f"{start}{line}\n".encode(), size)
+    finally:
+        unlock(fd)
+
+
+def append_line(path: Path, line: str) -> None:
+    """Add one line to a record file, and return once it is on the disk."""
+    fd = open_private(path)
+    try:
+        append_locked(fd, line)
+        os.fsync(fd)
+    finally:
+        os.close(fd)

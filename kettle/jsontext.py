@@ -1,0 +1,78 @@
+"""JSON in and out: writing never fails on a value, and reading is strict."""
+
+from __future__ import annotations
+
+import json
+import math
+from pathlib import Path
+from typing import Any
+
+from .errors import InputError
+
+MAX_DEPTH = 50
+MAX_FILE_BYTES = 10_000_000
+
+# Built once: json.dumps with options would build an encoder on every call.
+_ASCII = json.JSONEncoder(allow_nan=False, default=str)
+_UNICODE = json.JSONEncoder(allow_nan=False, default=str, ensure_ascii=False)
+
+
+def to_json(value: object, ascii_only: bool = True) -> str:
+    """One line of valid JSON. What JSON cannot hold, such as NaN, becomes a string."""
+    encoder = _ASCII if ascii_only else _UNICODE
+    try:
+        return encoder.encode(value)
+    except (ValueError, TypeError, RecursionError):
+        return encoder.encode(_plain(value, ()))
+
+
+def _plain(value: object, parents: tuple[int, ...]) -> object:
+    if id(value) in parents or len(parents) > MAX_DEPTH:
+        return "[nested too deeply]"
+    parents += (id(value),)
+    if isinstance(value, dict):
+        return {str(_plain(key, parents)): _plain(item, parents) for key, item in value.items()}
+    if isinstance(value, (list, tuple)):
+        return [_plain(item, parents) for item in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return str(value)
+    if isinstance(value, int) and value.bit_length() > 10_000:
+        return hex(value)  # Python refuses to write such a number in decimal
+    return value
+
+
+def brief(value: object) -> str:
+    """A value as it should appear inside an error message."""
+    text = to_json(value)
+    return text if len(text) <= 80 else text[:77] + "..."
+
+
+def read_json(path: Path) -> Any:
+    """The content of a JSON file that a person wrote, or an error that says where it is wrong."""
+    try:
+        with open(path, "rb") as file:
+            data = file.read(MAX_FILE_BYTES + 1)
+        if len(data) > MAX_FILE_BYTES:
+            raise ValueError("larger than the limit of 10 MB")
+        return json.loads(data, object_pairs_hook=without_repeats)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    except json.JSONDecodeError as error:
+        place = f"line {error.lineno}, column {error.colno}"
+        raise InputError(f"{path}, {place}: not valid JSON: {error.msg}") from None
+    except UnicodeError:
+        raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from None
+    except RecursionError:
+        raise InputError(f"{path}: nested too deeply") from None
+    except ValueError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Refuse a repeated key: plain json would keep the last one and hide the first."""
+    found: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in found:
+            raise ValueError(f"duplicate key {brief(key)}")
+        found[key] = value
+    return found

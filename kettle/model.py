@@ -1,0 +1,79 @@
+"""What the loop needs from a model. Messages and blocks are the Messages API's own dicts."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple, Protocol
+
+Block = dict[str, Any]
+Message = dict[str, Any]
+Schema = dict[str, Any]
+
+MAX_TOKENS = 16_000
+
+
+class ToolCall(NamedTuple):
+    """A model's request to run a tool. Nothing about it can be trusted yet."""
+
+    name: str
+    args: Any
+    id: str = ""
+
+
+class Usage(NamedTuple):
+    """The tokens of one call. The counts do not overlap: cached input is not in `input_tokens`."""
+
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cache_read_tokens: int = 0
+    cache_write_5m_tokens: int = 0
+    cache_write_1h_tokens: int = 0
+    us_only: bool = False
+
+    @property
+    def all_input_tokens(self) -> int:
+        written = self.cache_write_5m_tokens + self.cache_write_1h_tokens
+        return self.input_tokens + self.cache_read_tokens + written
+
+
+NO_USAGE = Usage()
+
+
+class Response:
+    """One reply. `content` goes back into the history unchanged, thinking blocks included."""
+
+    def __init__(
+        self,
+        content: list[Block],
+        stop_reason: str = "end_turn",
+        usage: Usage = NO_USAGE,
+        stop_details: object = None,
+    ) -> None:
+        self.content = content
+        self.stop_reason = stop_reason
+        self.usage = usage
+        self.stop_details = stop_details
+        self.text = ""
+        self.tool_calls: list[ToolCall] = []
+        for block in content:
+            if block["type"] == "text":
+                self.text += block["text"]
+            elif block["type"] == "tool_use":
+                self.tool_calls.append(ToolCall(block["name"], block["input"], block["id"]))
+
+
+class Model(Protocol):
+    """Anything with these three members can drive an `Agent`."""
+
+    price_id: str | None  # a name in prices.json, or None for a model that costs nothing
+
+    def max_input_tokens(self, system: str, messages: list[Message], tools: list[Schema]) -> int:
+        """A number that this request's input tokens will not exceed."""
+
+    def complete(
+        self,
+        system: str,
+        messages: list[Message],
+        tools: list[Schema],
+        max_tokens: int = MAX_TOKENS,
+    ) -> Response:
+        """Make exactly one request, or raise `ModelError`. Retrying is the agent's job."""

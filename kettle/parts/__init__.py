@@ -1,0 +1,1 @@
+"""What lessons build with, on top of the runtime."""

@@ -1,0 +1,18 @@
+"""Other people's text, made safe to show."""
+
+from __future__ import annotations
+
+
+def visible(text: str, keep: str = "") -> str:
+    """Spell out line breaks, escape codes and invisible characters, apart from those in `keep`.
+
+    Printed as they are, they could forge a line of a record or repaint a terminal.
+    """
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() or c in keep else ascii(c)[1:-1] for c in text)
+
+
+def count(number: int, noun: str) -> str:
+    """`1 call`, `2 calls`."""
+    return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"

@@ -1,0 +1,104 @@
+"""What an agent may touch: one rule for each tool, in a file that the model never sees."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from .errors import InputError
+from .jsontext import brief, read_json
+from .schema import check_schema, violation
+
+VERSION = 1
+ACTIONS = ("allow", "ask", "deny")  # from the loosest to the tightest
+
+
+class Decision(NamedTuple):
+    action: str
+    reason: str
+
+
+class Rule(NamedTuple):
+    action: str
+    reason: str
+    scope: str | None = None
+    args: dict[str, Any] | None = None
+    otherwise: str = "deny"
+    max_calls: int | None = None
+
+
+class Policy:
+    """`Policy({"default": "deny", "tools": {...}})`, or `Policy.load(path)`."""
+
+    def __init__(self, settings: Any, source: str = "policy") -> None:
+        try:
+            _check_keys(settings, ("version", "default", "tools"), "the policy")
+            _check_choice("version", settings.get("version", VERSION), (VERSION,))
+            self.default: str = _check_choice("default", settings.get("default", "deny"), ACTIONS)
+            tools = settings.get("tools", {})
+            if not isinstance(tools, dict):
+                raise ValueError('"tools" must be an object that gives each tool\'s name a rule')
+            self.rules = {name: _read_rule(name, rule) for name, rule in tools.items()}
+        except ValueError as error:
+            raise InputError(f"{source}: {error}") from None
+
+    @classmethod
+    def load(cls, path: str | Path) -> Policy:
+        return cls(read_json(Path(path)), source=str(path))
+
+    def decide(
+        self, tool: str, args: Any, scopes: Collection[str] = (), calls_so_far: int = 0
+    ) -> Decision:
+        rule = self.rules.get(tool)  # exact names: a rule for read says nothing of read_and_delete
+        if rule is None:
+            return Decision(self.default, f"No rule for {tool}; the default is {self.default}.")
+        if rule.scope is not None and rule.scope not in scopes:
+            return Decision("deny", f"{tool} needs the scope {rule.scope}, which this agent lacks.")
+        if rule.max_calls is not None and calls_so_far >= rule.max_calls:
+            limit = f"{tool} has reached its limit of calls in one run ({rule.max_calls})."
+            return Decision(rule.otherwise, f"{limit} The rule: {rule.reason}")
+        if rule.args:
+            problem = violation(args, {"properties": rule.args}, "arguments", strict=True)
+            if problem:
+                return Decision(rule.otherwise, f"{problem}. The rule: {rule.reason}")
+        return Decision(rule.action, rule.reason)
+
+
+def _read_rule(name: str, settings: Any) -> Rule:
+    where = f"the rule for {name}"
+    _check_keys(settings, Rule._fields, where)
+    _check_choice(f"action in {where}", settings.get("action"), ACTIONS)
+    # "otherwise" catches wrong types and missing values too, so it may never let a call through.
+    _check_choice(f"otherwise in {where}", settings.get("otherwise", "deny"), ("ask", "deny"))
+    if not _is_text(settings.get("reason")):
+        raise ValueError(f'{where} needs a "reason": one sentence that says why')
+    if "scope" in settings and not _is_text(settings["scope"]):
+        raise ValueError(f'scope in {where} must be one name, such as "orders:read"')
+    max_calls = settings.get("max_calls", 0)
+    if type(max_calls) is not int or max_calls < 0:
+        raise ValueError(f"max_calls in {where} must be a whole number, not {brief(max_calls)}")
+    try:
+        check_schema({"properties": settings.get("args", {})})
+    except ValueError as error:
+        raise ValueError(f"args in {where}: {error}") from None
+    return Rule(**settings)
+
+
+def _is_text(value: object) -> bool:
+    return isinstance(value, str) and bool(value.strip())
+
+
+def _check_keys(settings: object, known: tuple[str, ...], where: str) -> None:
+    """A mistyped key would otherwise drop its limit without a word."""
+    if not isinstance(settings, dict):
+        raise ValueError(f"{where} must be an object in braces, not {brief(settings)}")
+    for key in settings:
+        if key not in known:
+            raise ValueError(f"unknown key {brief(key)} in {where}; use {', '.join(known)}")
+
+
+def _check_choice(what: str, value: Any, choices: tuple[object, ...]) -> Any:
+    if value not in choices:
+        raise ValueError(f"{what} must be {' or '.join(map(brief, choices))}, not {brief(value)}")
+    return value
