@@ -1,0 +1,46 @@
+# For people who work on the kit. Learners need none of this: they run python3 -m kettle.
+
+# The development tools want Python 3.11 or newer, so take one if there is one.
+PYTHON ?= $(shell for p in python3.13 python3.12 python3.11; do $$p -c '' 2>/dev/null && echo $$p && exit; done; echo python3)
+PINS = $(shell $(PYTHON) -c 'import sys; print("-c constraints.txt" * (sys.version_info >= (3, 11)))')
+VENV ?= .venv
+BIN = $(VENV)/bin
+
+.PHONY: test lint format starters kit-zip new-module bench
+
+test: $(VENV)/ready
+	$(BIN)/python -m pytest -q -n auto $(ARGS)
+
+# Lessons share file names, so mypy takes them one at a time.
+lint: $(VENV)/ready
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy --strict kettle $(wildcard bench/*.py)
+	set -e; for lesson in modules/*/; do $(BIN)/mypy --strict $${lesson}solution/*.py $$lesson*.py; done
+	$(BIN)/python -m kettle starters --check
+
+format: $(VENV)/ready
+	$(BIN)/ruff format -q .
+	$(BIN)/ruff check -q --fix --exclude starter --output-format concise .
+
+starters:
+	$(PYTHON) -m kettle starters
+
+kit-zip:
+	$(PYTHON) -m kettle zip $(ARGS)
+
+new-module:
+	$(PYTHON) -m kettle new-module "$(NAME)"
+
+bench: .venv-bench/ready
+	.venv-bench/bin/python -m bench $(ARGS)
+
+$(VENV)/ready: requirements-dev.txt constraints.txt
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install -q -r requirements-dev.txt $(PINS)
+	touch $@
+
+.venv-bench/ready: bench/requirements.txt
+	$(PYTHON) -m venv .venv-bench
+	.venv-bench/bin/python -m pip install -q -r bench/requirements.txt
+	touch $@

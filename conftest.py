@@ -1,0 +1,12 @@
+"""No test can spend money: real keys are dropped, and the API's address leads nowhere."""
+
+import os
+
+for name in list(os.environ):
+    if name.upper().startswith("ANTHROPIC_") or name.upper().endswith("_PROXY"):
+        del os.environ[name]
+os.environ["ANTHROPIC_BASE_URL"] = "http://127.0.0.1:0"  # nothing can listen on port 0
+
+
+def pytest_report_header():
+    return f"lessons: testing the {os.environ.get('KIT_TARGET') or 'solution'}"

@@ -1,0 +1,43 @@
+"""For authors: start a new lesson that already passes the course's own checks."""
+
+from __future__ import annotations
+
+import argparse
+import re
+from pathlib import Path
+
+from ...errors import InputError
+from ...lab.console import short_path
+from ..lessons import Lesson, all_lessons, find_kit
+from ..picking import write_files
+from ..starters import fresh_starter
+from ..templates import render
+
+AUDIENCE = "Teaching"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("name", help="such as 11-my-lesson; without a number it takes the next")
+
+
+def run(args: argparse.Namespace) -> int:
+    kit = find_kit()
+    folder = kit / "modules" / _folder_name(args.name, kit)
+    number, _, words = folder.name.partition("-")
+    if any(kit.glob(f"modules/{number}-*")):
+        raise InputError(f"There is already a lesson {number}. Choose another number.")
+    title = words.replace("-", " ").capitalize()
+    write_files(render("lesson", name=folder.name, number=number, title=title), folder)
+    write_files(fresh_starter(Lesson(folder)), folder / "starter")
+    print(f"Wrote {short_path(folder)}. Edit its solution/ first; docs/authoring.md has the rest.")
+    return 0
+
+
+def _folder_name(name: str, kit: Path) -> str:
+    found = re.fullmatch(r"(?:([0-9]{1,2})-)?([a-z][a-z0-9-]*)", name.lower().replace(" ", "-"))
+    if not found:
+        raise InputError(
+            f"{name!r} will not do: use letters, digits and hyphens, as in 11-my-lesson."
+        )
+    last = max(int(lesson.number) for lesson in all_lessons(kit))
+    return f"{int(found[1] or last + 1):02}-{found[2]}"

@@ -1,0 +1,116 @@
+"""Finds the kit and its lessons, and reads each lesson.json."""
+
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ..errors import InputError
+from ..jsontext import read_json
+from ..schema import violation
+
+PACKAGE = Path(__file__).resolve().parents[1]
+PACKAGED_KIT = PACKAGE / "_kit"  # where a wheel carries the lessons
+
+
+def _object(required: dict[str, Any], optional: dict[str, Any]) -> dict[str, Any]:
+    fields = {"properties": {**required, **optional}, "required": list(required)}
+    return {"type": "object", **fields, "additionalProperties": False}
+
+
+TEXT, NUMBER = {"type": "string", "minLength": 1}, {"type": "integer", "minimum": 1}
+TEXTS = {"type": "array", "items": TEXT}
+TODO = _object(
+    {"number": NUMBER, "title": TEXT, "file": TEXT, "hints": TEXTS},
+    {"after": {"type": "array", "items": NUMBER}, "blank": TEXTS, "starter": True},
+)
+QUESTION = _object(
+    {"question": TEXT, "choices": TEXTS, "answer": {"enum": list("abcd")}, "why": TEXT}, {}
+)
+LESSON = _object(
+    {
+        "version": {"const": 1},
+        "title": TEXT,
+        "minutes": NUMBER,
+        "todos": {"type": "array", "items": TODO, "minItems": 1},
+        "quiz": {"type": "array", "items": QUESTION},
+    },
+    {
+        "needs": TEXTS,
+        "seconds": NUMBER,
+        "vary": _object({}, {"ids": TEXTS, "amounts": {"additionalProperties": TEXT}}),
+        "pack": _object({"name": TEXT, "files": TEXTS}, {}),
+    },
+)
+
+
+class Exercise(NamedTuple):
+    """One TODO."""
+
+    number: int
+    title: str
+    file: str
+    hints: list[str]
+    after: tuple[int, ...] = ()  # it cannot be tested until these pass
+    blank: tuple[str, ...] = ()  # in a JSON file: the keys that lead to the learner's part
+    starter: Any = None  # what stands there at first, if not `raise Todo(n)` or {}
+
+
+class Lesson:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.name = folder.name
+        self.number = folder.name.partition("-")[0]
+        self.settings = settings = read_json(folder / "lesson.json")
+        if problem := violation(settings, LESSON, "lesson"):
+            raise InputError(f"{folder / 'lesson.json'}: {problem}")
+        self.title: str = settings["title"]
+        self.minutes: int = settings["minutes"]
+        self.needs: list[str] = settings.get("needs", [])
+        self.todos = [Exercise(**todo) for todo in settings["todos"]]  # in teaching order
+        self.kit = folder.parents[1]
+        self.starter, self.solution = folder / "starter", folder / "solution"
+
+    def todo(self, number: int) -> Exercise:
+        for todo in self.todos:
+            if todo.number == number:
+                return todo
+        numbers = ", ".join(str(todo.number) for todo in self.todos)
+        raise InputError(f"Lesson {self.number} has no TODO {number}. It has {numbers}.")
+
+    def require(self, target: str) -> Path:
+        """The starter's or the solution's folder, or an error that says why it is not there."""
+        if (self.folder / target).is_dir():
+            return self.folder / target
+        if target == "solution":
+            raise InputError(f"The solution of {self.name} was left out of this download.")
+        command = f"python3 -m kettle reset {self.number}"
+        raise InputError(f'{self.name} has no starter here yet. "{command}" lays it out.')
+
+
+def find_kit(packaged: bool = False) -> Path:
+    """The kit that we are in, or that this kettle came in. With `packaged`, a wheel's will do."""
+    here = Path.cwd()
+    for folder in (here, *here.parents, PACKAGE.parent, *([PACKAGED_KIT] if packaged else [])):
+        if any(folder.glob("modules/*/lesson.json")):
+            return folder
+    raise InputError('No lessons here. Run "kettle init", then "cd agentic-systems".')
+
+
+def all_lessons(kit: Path) -> list[Lesson]:
+    return [Lesson(file.parent) for file in sorted(kit.glob("modules/*/lesson.json"))]
+
+
+def find_lesson(name: str, kit: Path | None = None) -> Lesson:
+    """By number (1, 01) or by folder, with or without the path to it."""
+    wanted = Path(name).name
+    for file in sorted((kit or find_kit()).glob("modules/*/lesson.json")):
+        if wanted == file.parent.name or wanted.zfill(2) == file.parent.name.partition("-")[0]:
+            return Lesson(file.parent)
+    raise InputError(f'No lesson {name}. Run "python3 -m kettle list" to see them.')
+
+
+def add_lesson_argument(parser: argparse.ArgumentParser, optional: bool = False) -> None:
+    nargs = "?" if optional else None
+    parser.add_argument("lesson", metavar="NN", nargs=nargs, help="a lesson's number or folder")

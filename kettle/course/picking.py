@@ -1,0 +1,35 @@
+"""Which files may leave this computer. An allowlist, so that a stray .env or log never does."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+Files = dict[str, bytes]  # content by path, with forward slashes
+
+SUFFIXES = {".py", ".json", ".md", ".txt", ".csv", ".eml", ".toml", ".tmpl", ".typed"}
+SUFFIXES |= {".html", ".css", ".js", ".svg", ".png"}
+NAMES = {"Makefile"}
+SKIPPED_FOLDERS = {"__pycache__", "_kit", "runs", "venv", "node_modules"}
+
+
+def pick(folder: Path, prefix: str = "") -> Files:
+    """The shippable files under `folder`, each named `prefix` + its path within it."""
+    files = {}
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if name[0] != "." and name not in SKIPPED_FOLDERS]
+        for path in (Path(parent, name) for name in names):
+            if is_shippable(path):
+                files[prefix + path.relative_to(folder).as_posix()] = path.read_bytes()
+    return dict(sorted(files.items()))
+
+
+def is_shippable(path: Path) -> bool:
+    allowed = path.name[0] != "." and (path.suffix in SUFFIXES or path.name in NAMES)
+    return allowed and path.is_file() and not path.is_symlink()
+
+
+def write_files(files: Files, folder: Path) -> None:
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content)

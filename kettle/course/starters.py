@@ -1,0 +1,94 @@
+"""Cuts a starter from a solution, so that an author writes each lesson once."""
+
+from __future__ import annotations
+
+import json
+import re
+import textwrap
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from ..errors import InputError
+from .lessons import Exercise, Lesson
+from .picking import Files, pick
+
+BEGIN, END = "# BEGIN ANSWER", "# END ANSWER"
+IMPORT = "from kettle.lab import Todo\n"
+FRESH = "fresh-starter"  # stands in for the solution where a download leaves that out
+
+
+class Span(NamedTuple):
+    """Line indexes in a solution: the TODO's comment, and the markers around its answer."""
+
+    comment: int
+    begin: int
+    end: int
+
+
+def fresh_starter(lesson: Lesson) -> Files:
+    if not lesson.solution.is_dir() and (lesson.folder / FRESH).is_dir():
+        return pick(lesson.folder / FRESH)
+    return fill_in(lesson, dict.fromkeys(todo.number for todo in lesson.todos))
+
+
+def fill_in(lesson: Lesson, answers: Mapping[int, str | None]) -> Files:
+    """The solution with some answers swapped for other text, or for the blank where None."""
+    files = pick(lesson.require("solution"))
+    for name in {todo.file for todo in lesson.todos}:
+        if name not in files:
+            raise InputError(f"{lesson.solution / name} is missing, but lesson.json names it.")
+        text = files[name].decode().replace("\r\n", "\n")
+        for todo in lesson.todos:
+            if todo.file == name and todo.number in answers:
+                swap = _swap_json if todo.blank else _swap_block
+                text = swap(text, todo, answers[todo.number])
+        files[name] = _tidy(text).encode()
+    return files
+
+
+def find_span(lines: list[str], todo: Exercise) -> Span:
+    stripped = [line.strip() for line in lines]
+    try:
+        comment = [line.startswith(f"# TODO {todo.number}:") for line in stripped].index(True)
+        begin = stripped.index(BEGIN, comment)
+        return Span(comment, begin, stripped.index(END, begin))
+    except ValueError:
+        wanted = f'"# TODO {todo.number}:", then "{BEGIN}" and "{END}"'
+        raise InputError(f"The solution's {todo.file} needs {wanted}.") from None
+
+
+def _swap_block(text: str, todo: Exercise, answer: str | None) -> str:
+    lines = text.split("\n")
+    span = find_span(lines, todo)
+    if answer is None:
+        answer = f"raise Todo({todo.number})" if todo.starter is None else "\n".join(todo.starter)
+    indent = lines[span.begin].removesuffix(BEGIN)
+    lines[span.begin + 1 : span.end] = textwrap.indent(answer, indent).splitlines()
+    return "\n".join(lines)
+
+
+def _swap_json(text: str, todo: Exercise, answer: str | None) -> str:
+    document = holder = json.loads(text)
+    for key in todo.blank[:-1]:
+        holder = holder[key]
+    blank = {} if todo.starter is None else todo.starter
+    holder[todo.blank[-1]] = blank if answer is None else json.loads(answer)
+    return json.dumps(document, indent=2, ensure_ascii=False) + "\n"
+
+
+def _tidy(text: str) -> str:
+    """Drop the markers, and import `Todo` if the file now raises it."""
+    text = re.sub(rf"^ *({BEGIN}|{END})\n", "", text, flags=re.MULTILINE)
+    if "raise Todo(" not in text:
+        return text
+    before_kettle = re.search(r"^(?=from kettle)", text, re.MULTILINE)
+    after_imports = re.search(r"^(?=\n\n(?:def|class|@))|^(?=\n[A-Z_]+\b)|\Z", text, re.MULTILINE)
+    place = before_kettle or after_imports
+    assert place
+    return text[: place.start()] + ("" if before_kettle else "\n") + IMPORT + text[place.start() :]
+
+
+def todo_line(text: str, todo: Exercise) -> int:
+    """Where the TODO is in the learner's file, counted from 1."""
+    mark = f'"{todo.blank[-1]}"' if todo.blank else f"# TODO {todo.number}:"
+    return text.count("\n", 0, max(0, text.find(mark))) + 1

@@ -1,0 +1,18 @@
+"""Folders of files to start from. In each .tmpl file, @@name@@ stands for a value."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+
+from ..picking import Files, pick
+
+
+def render(template: str, **values: str) -> Files:
+    """The files of one template folder, filled in and without their .tmpl ending."""
+    return {
+        name.removesuffix(".tmpl"): re.sub(
+            r"@@(\w+)@@", lambda m: values[m[1]], text.decode()
+        ).encode()
+        for name, text in pick(Path(__file__).with_name(template)).items()
+    }

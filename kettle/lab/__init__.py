@@ -1,0 +1,20 @@
+"""What every lesson's script and tests share."""
+
+from .console import Todo, print_log_verdict, print_result, run_main
+from .flags import Flags, make_model
+from .loader import load, load_solution
+from .workdir import free_test_workdir, practice_workdir, real_workdir
+
+__all__ = [
+    "Flags",
+    "Todo",
+    "free_test_workdir",
+    "load",
+    "load_solution",
+    "make_model",
+    "practice_workdir",
+    "print_log_verdict",
+    "print_result",
+    "real_workdir",
+    "run_main",
+]

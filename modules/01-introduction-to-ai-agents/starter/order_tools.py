@@ -1,0 +1,52 @@
+"""The support agent's two tools. They are made anew for each ticket, for that ticket's customer."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+from kettle.lab import Todo
+from kettle import InputError, ToolError, ToolRegistry
+from kettle.clock import timestamp
+from kettle.files import append_line
+from kettle.jsontext import to_json
+
+from store import Store
+
+ORDER_FIELDS = ("order_id", "status", "carrier", "tracking", "eta")
+
+
+def build_tools(store: Store, ticket: dict[str, Any], workdir: Path) -> ToolRegistry:
+    # Who is asking comes from the ticket system. It is no argument of any tool,
+    # so nothing that a customer writes can talk the model into changing it.
+    customer_id = ticket["customer_id"]
+    if not customer_id.strip():
+        raise InputError("A ticket needs a customer id: a blank one would match guests' orders.")
+    tools = ToolRegistry()
+
+    @tools.tool(read_only=True)
+    def lookup_order(order_id: str) -> dict[str, Any]:
+        """Look up one of this customer's orders: its status, carrier, tracking number and date.
+
+        Args:
+            order_id: The order number as the customer wrote it, such as A-1001.
+        """
+        # TODO 1: store.order(order_id) gives a dict, or None if there is no such order.
+        # Return a dict with only the keys in ORDER_FIELDS. If there is no such order, or its
+        # "customer_id" is not this customer_id, raise ToolError with this same text for both:
+        #   No order {order_id} found for this customer. Ask the customer to check the order number.
+        raise Todo(1)
+
+    @tools.tool
+    def escalate(reason: str) -> str:
+        """Hand this ticket to a person. Use it for a missing or damaged parcel, or a refund.
+
+        Args:
+            reason: What happened, in a sentence or two, with the order number if there is one.
+        """
+        note = {"v": 1, "time": timestamp(), "ticket_id": ticket["ticket_id"]}
+        note.update(customer_id=customer_id, reason=reason)
+        append_line(workdir / "escalations.jsonl", to_json(note))
+        return "Escalated. A person will write to the customer."
+
+    return tools

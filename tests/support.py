@@ -1,0 +1,78 @@
+"""What several test files share."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from kettle import Agent, AuditLog, Ledger, Policy, ScriptedModel, ToolCall, ToolRegistry
+from kettle.course.downloads import kit_files
+from kettle.course.lessons import find_lesson
+from kettle.course.picking import write_files
+
+ROOT = Path(__file__).resolve().parents[1]
+ALLOW = {"action": "allow", "reason": "For the test."}
+PAY = ToolCall("pay", {"amount": 5})
+
+
+def python(*words, cwd=ROOT, stdin="", timeout=120, **variables):
+    """Run Python as a user would. The result has returncode, stdout and stderr."""
+    settings = {name: value for name, value in os.environ.items() if not name.startswith("KIT_")}
+    settings.pop("PYTHONDONTWRITEBYTECODE", None)  # compiling kettle for every command is slow
+    return subprocess.run(
+        [sys.executable, *map(str, words)],
+        cwd=cwd,
+        input=stdin,
+        env={**settings, "PYTHONIOENCODING": "utf-8", **variables},
+        capture_output=True,
+        encoding="utf-8",
+        timeout=timeout,
+    )
+
+
+def kettle(*words, **options):
+    return python("-m", "kettle", *words, **options)
+
+
+def lesson(name):
+    return find_lesson(name, ROOT)
+
+
+def unpack(folder, *names, solutions=True):
+    """A fresh download of these lessons, in `folder`."""
+    write_files(kit_files([lesson(name) for name in names], solutions), folder)
+    return folder
+
+
+def records(path, event=None):
+    lines = Path(path).read_bytes().splitlines()
+    return [record for record in map(json.loads, lines) if event in (None, record.get("event"))]
+
+
+def turns(*replies):
+    """A script that gives these replies in order, and the last one for ever."""
+    return lambda system, messages, tools: replies[min(len(messages) // 2, len(replies) - 1)]
+
+
+class Rig:
+    """An agent with one tool, `pay`, that notes each time it runs."""
+
+    def __init__(self, folder):
+        self.log, self.ledger = folder / "audit.jsonl", folder / "ledger.jsonl"
+        self.paid, self.tools = [], ToolRegistry()
+
+        @self.tools.tool
+        def pay(amount: float) -> str:
+            """Pay an amount."""
+            self.paid.append(amount)
+            return "paid"
+
+    def agent(self, *replies, model=None, rules=None, price_as=None, **options):
+        policy = {"default": "allow"} if rules is None else {"tools": rules}
+        options = {"audit": AuditLog(self.log), "ledger": Ledger(self.ledger), **options}
+        model = model or ScriptedModel(turns(*replies), price_as)
+        return Agent(model, self.tools, Policy(policy), **options)
+
+    def run(self, *replies, **options):
+        return self.agent(*replies, **options).run("Pay the bill.")
