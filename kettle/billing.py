@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import time
 from decimal import Decimal
+from time import sleep
 
 from .errors import KettleError, ModelError, report_bug
 from .jsontext import to_json
@@ -29,7 +29,7 @@ def ask_model(model: Model, system: str, run: Run) -> Response:
             if not error.retry or error.wait > MAX_WAIT:
                 raise
             failure = f" The attempt before failed: {error}"
-            time.sleep(max(wait, error.wait))
+            sleep(max(wait, error.wait))
     return _attempt(model, system, run, failure)
 
 

@@ -78,6 +78,8 @@ class ClaudeModel:
             )
         except self._sdk.APIError as error:
             failure = self._explain(error)
+        except UnicodeEncodeError:
+            failure = ModelError("The request holds text that is not valid Unicode.")
         else:
             return _read_reply(self._hide_key(raw.http_response.text))
         raise failure  # raised out here, so that the SDK's error and its request are not attached

@@ -68,11 +68,11 @@ class ToolRegistry:
                 raise ValueError("that name is taken")
             schema = schema_of(function, notes) if schema is None else schema
             check_schema(schema)
-            schema = {"type": "object", **schema}
-            if schema["type"] != "object":
+            if isinstance(schema, bool) or schema.get("type", "object") != "object":
                 raise ValueError('its schema must be of type "object"')
         except ValueError as error:
             raise ValueError(f"Cannot register the tool {name}: {error}") from None
+        schema = {"type": "object", **schema}
         self.by_name[name] = Tool(name, description or summary, schema, function, read_only, check)
         return function
 

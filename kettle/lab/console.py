@@ -12,7 +12,7 @@ from typing import Callable, NoReturn
 from ..audit import AuditLog
 from ..chain import examine
 from ..errors import InputError, KettleError
-from ..parts.text import count, visible
+from ..parts.text import PARAGRAPHS, count, visible
 from ..run import Result
 
 
@@ -66,7 +66,7 @@ def run_main(main: Callable[[], int]) -> NoReturn:
 
 
 def print_result(result: Result) -> None:
-    print(visible(result.answer or result.reason, keep="\n\t"))
+    print(visible(result.answer or result.reason, keep=PARAGRAPHS))
     print(f"[{result.status}] {count(result.model_calls, 'model call')}, ${result.cost_usd:.6f}")
 
 

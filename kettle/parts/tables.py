@@ -6,6 +6,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -76,17 +77,21 @@ def _decode(data: bytes, source: str) -> str:
     if len(data) > MAX_BYTES:
         raise InputError(f"{source}: larger than the limit of 50 MB")
     try:
-        return data.decode("utf-8-sig")
+        return data.decode("utf-8-sig").replace("\u00a0", " ")  # it looks like a space, so it is
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise InputError(f"{source}, line {line}: not UTF-8 text; save it as CSV UTF-8") from None
 
 
-def _lines(text: str, separator: str, source: str) -> Iterator[Line]:
-    """The rows that hold anything, without the empty cells that spreadsheets pad them with."""
-    stream = io.StringIO(text, newline="")
-    reader = csv.reader(stream, delimiter=separator, skipinitialspace=True, strict=True)
-    number = 1
+def _lines(text: str, separator: str, source: str, start: int = 0) -> Iterator[Line]:
+    """The rows that hold anything, without the empty cells that spreadsheets pad them with.
+
+    From the header on (line `start`) quotes are read strictly, since one that is left open
+    would swallow the rows below it. Above the header, a title may hold what it likes.
+    """
+    stream = islice(io.StringIO(text, newline=""), max(0, start - 1), None)
+    reader = csv.reader(stream, delimiter=separator, skipinitialspace=True, strict=start > 0)
+    first = number = max(1, start)
     try:
         for raw in reader:
             cells = [cell.strip() for cell in raw]
@@ -94,30 +99,27 @@ def _lines(text: str, separator: str, source: str) -> Iterator[Line]:
                 cells.pop()
             if cells:
                 yield number, cells
-            number = reader.line_num + 1
+            number = first + reader.line_num
     except csv.Error as error:
         cause = f"{error}; look for a quote that is not closed or not doubled"
         raise InputError(f"{source}, line {number}: {cause}") from None
 
 
 def _find_header(text: str, source: str, columns: Sequence[str]) -> tuple[Iterator[Line], Line]:
-    """The first row that names every column, under any separator, and the rows after it."""
+    """The first row that names every column, under any separator, and the rows from there on."""
     if "\0" in text:
         raise InputError(f"{source}: not UTF-8 text; save it as CSV UTF-8")
     stated = re.match(r'"?sep=([^\w\r\n"])', text, re.IGNORECASE)
     nearest: tuple[int, Sequence[str]] = (1, columns)
     for separator in stated[1] if stated else SEPARATORS:
-        lines = _lines(text, separator, source)
-        try:
-            for number, cells in islice(lines, MAX_TITLE_ROWS):
+        with suppress(InputError):  # quotes that make no sense rule this separator out
+            for number, cells in islice(_lines(text, separator, source), MAX_TITLE_ROWS):
                 names = set(map(_plain_name, cells))
                 missing = [column for column in columns if _plain_name(column) not in names]
                 if not missing:
-                    return lines, (number, cells)
+                    return _lines(text, separator, source, start=number), (number, cells)
                 if len(missing) < len(nearest[1]):
                     nearest = (number, missing)
-        except InputError:
-            continue  # the quotes make no sense under this separator, so it is not the one
     raise InputError(
         f"{source}, line {nearest[0]}: no column named {', '.join(nearest[1])}; "
         f"the header must have {', '.join(columns)}"

@@ -2,6 +2,11 @@
 
 from __future__ import annotations
 
+# What ordinary writing holds besides printable characters: other spaces, and the joiners that
+# emoji and Persian need.
+PROSE = "\u00a0\u2009\u202f\u3000\u200c\u200d"
+PARAGRAPHS = PROSE + "\n\t"
+
 
 def visible(text: str, keep: str = "") -> str:
     """Spell out line breaks, escape codes and invisible characters, apart from those in `keep`.

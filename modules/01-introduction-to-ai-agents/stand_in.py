@@ -21,7 +21,9 @@ NEEDS_A_PERSON = re.compile(
     re.IGNORECASE,
 )
 # A word with a digit in it, unless it is part of a price, a time or an email address.
-CANDIDATE = re.compile(r"(?<![\w@$€£+/-])(?<!\d[.,:])#?\w+(?:[-/]\w+)*(?![\w@%/-]|[.,:]\d|[\w.]*@)")
+CANDIDATE = re.compile(
+    r"(?<![\w@$€£+/-])(?!(?<=\d[.,:])\d{1,3}\b)#?\w+(?:[-/]\w+)*(?![\w@%/-]|[.,:]\d{1,3}\b|[\w.]*@)"
+)
 DATE = re.compile(r"\d{1,4}[-/]\d{1,2}[-/]\d{1,4}|\d+(st|nd|rd|th|am|pm|ml|kg|cm|w)", re.IGNORECASE)
 AFTER_ORDER = re.compile(r"\borders?\W*(number|no|nr|id)?\W*(is\s+)?$", re.IGNORECASE)
 NOT_FOUND = "I couldn't find that order on your account. Please check the order number."
@@ -46,7 +48,7 @@ def order_numbers(text: str) -> list[str]:
     ranked: dict[str, int] = {}
     for found in CANDIDATE.finditer(text):
         word, digits = found[0], sum(map(str.isdigit, found[0]))
-        if not digits or DATE.fullmatch(word):
+        if (digits < 3 and word.isdigit()) or not digits or DATE.fullmatch(word):
             continue
         if word[0] == "#" or AFTER_ORDER.search(text[max(0, found.start() - 30) : found.start()]):
             ranked[word] = 3

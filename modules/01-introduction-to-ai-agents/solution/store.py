@@ -6,6 +6,7 @@ import re
 from pathlib import Path
 from typing import Any
 
+from kettle.parts.dates import iso_dates
 from kettle.parts.tables import Row, cell_error, read_table
 
 ORDER_COLUMNS = ("order_id", "customer_id", "status", "carrier", "tracking", "eta")
@@ -17,6 +18,9 @@ class Store:
         self.tickets_file = folder / "tickets.csv"
         self.tickets = _by_id(self.tickets_file, TICKET_COLUMNS, "ticket_id")
         self._orders = _by_id(folder / "orders.csv", ORDER_COLUMNS, "order_id")
+        dates = iso_dates(order["eta"] for order in self._orders.values())
+        for order in self._orders.values():
+            order["eta"] = dates[order["eta"]]
 
     def order(self, order_id: str) -> dict[str, Any] | None:
         """Any customer's order, or None. The store does not know who is asking."""

@@ -12,7 +12,7 @@ sys.path.insert(1, str(Path(__file__).resolve().parents[3]))  # the folder that 
 
 from kettle import Agent, AuditLog, InputError, Ledger, Model, Policy, lab
 from kettle.parts.tables import Row, cell_error
-from kettle.parts.text import count, visible
+from kettle.parts.text import PARAGRAPHS, PROSE, count, visible
 
 from loop import minimal_loop
 from order_tools import build_tools
@@ -74,7 +74,7 @@ def answer_minimally(model: Model, store: Store, tickets: list[Row], workdir: Pa
         print_ticket(ticket, tickets)
         tools = build_tools(store, ticket, workdir)
         status, answer, steps = minimal_loop(model, tools, ticket["text"], SYSTEM)
-        print(visible(answer), f"[{status}] {count(steps, 'step')}", sep="\n")
+        print(visible(answer, PARAGRAPHS), f"[{status}] {count(steps, 'step')}", sep="\n")
         statuses.add(status)
     print("minimal_loop: no policy, no cost cap, no audit log")
     return statuses == {"done"}
@@ -82,7 +82,8 @@ def answer_minimally(model: Model, store: Store, tickets: list[Row], workdir: Pa
 
 def print_ticket(ticket: Row, tickets: list[Row]) -> None:
     gap = "" if ticket is tickets[0] else "\n"
-    print(gap + visible(f"{ticket['ticket_id']} from {ticket['customer_id']}: {ticket['text']}"))
+    heading = f"{ticket['ticket_id']} from {ticket['customer_id']}: {ticket['text']}"
+    print(gap + visible(heading, PROSE))
 
 
 def choose_tickets(store: Store, args: argparse.Namespace) -> list[Row]:

@@ -1,0 +1,182 @@
+"""ClaudeModel, through the real SDK, against the loopback server."""
+
+import json
+import traceback
+from decimal import Decimal
+
+import pytest
+
+from kettle import ClaudeModel, InputError, ModelError
+from kettle.lab import load
+
+from fake_api import KEY, Raw, reply, text, tool_use
+from support import lesson, python, records
+
+USE = tool_use("pay", {"amount": 5})
+HELLO = [{"role": "user", "content": "Hello"}]
+SUPPORT_AGENT = lesson("01").solution / "support_agent.py"
+
+
+@pytest.fixture(autouse=True)
+def waits(monkeypatch):
+    slept = []
+    monkeypatch.setattr("kettle.billing.sleep", slept.append)
+    return slept
+
+
+def test_every_block_is_echoed_unchanged(api, rig):
+    blocks = [
+        {"type": "thinking", "thinking": ""},
+        {"type": "redacted_thinking", "data": "abc"},
+        {"type": "from_the_future", "with": {"a": None}},
+        {"type": "text", "text": "Paying.", "citations": None},
+        USE,
+    ]
+    api.queue += [reply(text("\n"), *blocks), reply(text("Paid."))]
+    result = rig.run(model=ClaudeModel(effort="low"), system="Be brief.")
+    assert (result.status, result.answer, rig.paid) == ("done", "Paid.", [5])
+    assert api.requests[1]["messages"][1]["content"] == blocks and blocks[0]["signature"]
+    assert api.requests[0]["output_config"] == {"effort": "low"}
+
+
+@pytest.mark.parametrize(
+    "stop, content, status",
+    [
+        ("end_turn", [], "error"),
+        ("stop_sequence", [text("Hi.")], "done"),
+        ("max_tokens", [USE], "truncated"),
+        ("model_context_window_exceeded", [USE], "truncated"),
+        ("refusal", [text("I w"), USE], "refused"),
+        ("schema_enforcement_failed", [USE], "error"),
+        ("brand_new", [USE], "error"),
+    ],
+)
+def test_stop_reasons(api, rig, stop, content, status):
+    api.queue.append(reply(*content, stop=stop, stop_details={"category": "x"}))
+    result = rig.run(model=ClaudeModel())
+    assert (result.status, rig.paid, len(api.requests)) == (status, [], 1) and result.cost_usd > 0
+    (call,) = records(rig.log, "model_call")
+    assert (call["stop_reason"], call["stop_details"]) == (stop, {"category": "x"})
+
+
+def test_a_paused_turn_is_sent_back_and_counts_as_a_step(api, rig):
+    pause = reply({**USE, "type": "server_tool_use"}, stop="pause_turn")
+    api.queue += [pause, reply(text("Found.")), pause]
+    assert rig.run(model=ClaudeModel())[:4] == ("done", "Found.", "", 2)
+    assert rig.run(model=ClaudeModel(), max_steps=1).status == "max_steps"
+
+
+def test_cached_tokens_are_billed_once(api, rig):
+    usage = {"input_tokens": 100, "output_tokens": 10, "cache_read_input_tokens": 1000}
+    usage.update(cache_creation_input_tokens=300, inference_geo="us")
+    usage["cache_creation"] = {"ephemeral_5m_input_tokens": 200, "ephemeral_1h_input_tokens": 100}
+    api.queue.append(reply(text("Hi."), usage=usage))
+    assert (
+        rig.run(model=ClaudeModel()).cost_usd == Decimal(200 + 100 + 100 + 500 + 400) * 11 / 10**7
+    )
+
+
+def test_hidden_thinking_counts_in_the_next_bound(api):
+    from kettle.history import History
+
+    model, history = ClaudeModel(), History(HELLO)
+    assert model.max_input_tokens("", history, []) > 1000
+    history.last_bill = (9000, history.size)
+    history += [{"role": "assistant", "content": "Hi"}, {"role": "user", "content": "é" * 500}]
+    assert model.max_input_tokens("", history, []) > 9000 + 1000 + 1000
+
+
+@pytest.mark.parametrize("status", [429, 500, 529])
+def test_a_busy_service_is_retried_a_few_times(api, rig, waits, status):
+    api.queue += [Raw(status, headers=[("retry-after", "3")]), Raw(status), reply(text("Hi."))]
+    assert rig.run(model=ClaudeModel())[:4] == ("done", "Hi.", "", 3) and waits == [3, 1]
+    calls = records(rig.log, "model_call")
+    assert [Decimal(call["cost_usd"]) > 0 for call in calls] == [False, False, True]
+    assert all(Decimal(call["reserved_usd"]) > 0 for call in calls)
+    api.queue += [Raw(status)] * 9
+    result = rig.run(model=ClaudeModel())
+    assert (result.status, result.cost_usd, len(api.requests)) == ("error", 0, 3 + 4)
+
+
+@pytest.mark.parametrize(
+    "answer", [Raw(400), Raw(401), Raw(429, headers=[("retry-after", "9999")])]
+)
+def test_what_waiting_cannot_mend_is_not_retried(api, rig, answer):
+    api.queue.append(answer)
+    result = rig.run(model=ClaudeModel())
+    assert (result.status, len(api.requests)) == ("error", 1) and str(
+        answer.status
+    ) in result.reason
+
+
+def test_a_timed_out_call_keeps_its_reservation(api, rig):
+    api.queue += [Raw(None)] * 9
+    result = rig.run(model=ClaudeModel(timeout=0.5))
+    calls = records(rig.log, "model_call")
+    assert [call["cost_usd"] for call in calls] == [call["reserved_usd"] for call in calls]
+    assert result.status == "budget" and "timed out" in result.reason
+    assert Decimal("0.24") < result.cost_usd <= Decimal("0.25")
+    first, second = (request["max_tokens"] for request in api.requests)
+    assert first == 16_000 > second
+
+
+def test_a_call_that_never_left_costs_nothing(api, rig, monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_BASE_URL", "http://127.0.0.1:0")
+    assert rig.run(model=ClaudeModel())[:5] == ("error", "", "Cannot connect to the API.", 4, 0)
+
+
+def whole(**changes):
+    return json.dumps({**reply(USE), "usage": {"input_tokens": 1, "output_tokens": 1}, **changes})
+
+
+@pytest.mark.parametrize(
+    "body",
+    ["<html>Sign in</html>", '{"content": [', "", "[]", whole(usage=None), whole(content=None)]
+    + [whole(content=[{"type": "tool_use"}]), whole(content=[{"type": "text", "text": None}])]
+    + [whole(usage={"input_tokens": -9, "output_tokens": 1})],
+)
+def test_a_malformed_reply_runs_nothing_and_keeps_its_reservation(api, rig, body):
+    api.queue.append(Raw(200, body))
+    result = rig.run(model=ClaudeModel())
+    assert (result.status, rig.paid) == ("error", []) and "malformed" in result.reason
+    assert result.cost_usd > Decimal("0.17")
+
+
+def test_half_an_emoji_in_a_task_is_a_clear_error(api, rig, caplog):
+    result = rig.agent(model=ClaudeModel()).run("Hi \ud83d")
+    assert (result.status, result.cost_usd, api.requests, caplog.text) == ("error", 0, [], "")
+
+
+@pytest.mark.parametrize("key", [None, "", " ", "sk-\u2026", "sk-a\nb"])
+def test_without_a_usable_key_nothing_is_sent(api, monkeypatch, key):
+    monkeypatch.setenv("ANTHROPIC_AUTH_TOKEN", KEY)
+    monkeypatch.delenv("ANTHROPIC_API_KEY")
+    if key is not None:
+        monkeypatch.setenv("ANTHROPIC_API_KEY", key)
+    with pytest.raises(InputError, match="ANTHROPIC_API_KEY"):
+        ClaudeModel()
+    assert api.requests == []
+
+
+@pytest.mark.parametrize("status", [200, 400, 401])
+def test_the_key_is_in_no_error_even_when_the_server_quotes_it(api, status):
+    api.queue.append(Raw(status, json.dumps(f"You sent {KEY}")))
+    with pytest.raises(ModelError) as caught:
+        ClaudeModel().complete("", HELLO, [])
+    assert KEY not in "".join(traceback.format_exception(caught.type, caught.value, caught.tb))
+
+
+def test_the_first_lesson_goes_live(api, tmp_path):
+    api.script = load(lesson("01").folder, "stand_in").script
+    words = ("T-001", "T-009", "--live", "--model", "claude-opus-5-5", "--workdir", tmp_path)
+    done = python(SUPPORT_AGENT, *words, ANTHROPIC_LOG="debug", ANTHROPIC_AUTH_TOKEN="other")
+    assert done.returncode == 0 and done.stdout.count("[done] 2 model calls") == 2
+    calls = records(tmp_path / "audit.jsonl", "model_call")
+    assert all(Decimal("0.2") < Decimal(c["reserved_usd"]) <= Decimal("0.25") for c in calls)
+    assert KEY not in done.stdout + done.stderr + "".join(p.read_text() for p in tmp_path.iterdir())
+
+
+def test_without_the_sdk_one_line_says_what_to_install(tmp_path):
+    done = python("-S", SUPPORT_AGENT, "T-001", "--live", "--workdir", tmp_path)
+    assert done.returncode == 2 and done.stderr.count("\n") == 1
+    assert 'pip install "anthropic>=2.25,<3"' in done.stderr

@@ -1,0 +1,142 @@
+"""The learner's commands, inside a fresh download."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+from kettle.course.cli import command_names
+from kettle.course.picking import pick, write_files
+
+from support import kettle, lesson, python, unpack
+
+LESSON = lesson("01")
+STARTER = f"modules/{LESSON.name}/starter"
+
+
+@pytest.fixture
+def kit(tmp_path):
+    return unpack(tmp_path / "my café", "01")
+
+
+def solve(kit):
+    write_files(pick(LESSON.solution), kit / STARTER)
+
+
+def edit(path, old, new):
+    text = path.read_text(encoding="utf-8")
+    assert old in text
+    path.write_text(text.replace(old, new, 1), encoding="utf-8")
+
+
+def test_from_a_fresh_download_to_the_end(kit):
+    assert "0/5 TODOs" in kettle(cwd=kit).stdout and "check 01" in kettle(cwd=kit).stdout
+    done = kettle("check", "--json", cwd=kit)
+    states = [(todo["number"], todo["passed"]) for todo in json.loads(done.stdout)["todos"]]
+    assert done.returncode == 1 and states == [(number, False) for number in (2, 3, 1, 4, 5)]
+    solve(kit)
+    done = kettle("check", LESSON.name, cwd=kit)
+    assert done.returncode == 0 and done.stdout.isascii() and "\x1b" not in done.stdout
+    assert "quiz 01" in kettle(cwd=kit).stdout
+    answers = [question["answer"] for question in LESSON.settings["quiz"]]
+    wrong = ["b" if answer == "a" else "a" for answer in answers]
+    assert kettle("quiz", "1", cwd=kit, stdin="\n".join(wrong[:2] + answers[2:])).returncode == 1
+    assert (
+        kettle("quiz", "1", cwd=kit, stdin="\n".join(["?", *wrong[:1], *answers[1:]])).returncode
+        == 0
+    )
+    assert kettle("quiz", "1", cwd=kit, stdin="a\n").returncode == 2
+    assert "5/5 TODOs, quiz 4/5, done" in kettle("list", cwd=kit).stdout
+
+
+def test_an_unwritten_todo_says_where_without_a_traceback(kit):
+    done = python(f"{STARTER}/support_agent.py", "T-001", "--minimal", cwd=kit)
+    assert (done.returncode, done.stderr) == (
+        1,
+        f"TODO 2 is not written yet: {STARTER}/loop.py, line 24\n",
+    )
+
+
+def test_unittest_passes_13_tests_only_when_every_todo_is_done(kit):
+    words = ("-m", "unittest", "discover", "-s", f"modules/{LESSON.name}/tests")
+    done = python(*words, cwd=kit)
+    assert done.returncode == 0 and "Ran 13 tests" in done.stderr and "the solution" in done.stderr
+    done = python(*words, cwd=kit, KIT_TARGET="starter")
+    assert done.returncode == 1 and "failures=9" in done.stderr and "the starter" in done.stderr
+
+
+@pytest.mark.parametrize(
+    "code, words",
+    [
+        ("if if", "SyntaxError"),
+        ("while True: pass", "loop that never ends"),
+        ("import os; os._exit(0)", "ended the whole process"),
+        ("import sys; sys.exit(0)", "sys.exit"),
+        ("input()", "input()"),
+        ("import unittest; raise unittest.SkipTest()", "SkipTest"),
+        (
+            "import unittest; unittest.TestCase.run = unittest.TestCase.fail = id",
+            "changes unittest",
+        ),
+        ("print('{\"passed\": true}' * 10**6); 1 / 0", "ZeroDivisionError"),
+    ],
+)
+def test_broken_code_fails_its_own_todo_and_no_other(kit, code, words):
+    solve(kit)
+    edit(kit / STARTER / "../lesson.json", '"minutes"', '"seconds": 2, "minutes"')
+    edit(kit / STARTER / "loop.py", "if not response.tool_calls:", f"{code}\n        if 1:")
+    done = kettle("check", "01", "--json", cwd=kit)
+    todos = {todo["number"]: todo for todo in json.loads(done.stdout)["todos"]}
+    assert done.returncode == 1 and words in todos[2]["message"] and todos[2]["file"] == "loop.py"
+    assert [todos[number]["state"] for number in (2, 3, 1, 4)] == ["failed", "waiting"] + [
+        "passed"
+    ] * 2
+    assert len(done.stdout) < 20_000
+
+
+def test_watch_checks_again_after_a_save_and_stops_at_a_pass(kit):
+    command = [sys.executable, "-m", "kettle", "check", "01", "--watch", "--json"]
+    with subprocess.Popen(command, cwd=kit, stdout=subprocess.PIPE) as watcher:
+        try:
+            assert not json.loads(watcher.stdout.readline())["passed"]
+            solve(kit)
+            assert json.loads(watcher.communicate(timeout=60)[0].splitlines()[-1])["passed"]
+        finally:
+            watcher.kill()
+
+
+def test_hints_come_one_at_a_time(kit):
+    shown = [kettle("hint", "01", cwd=kit).stdout for _ in range(4)]
+    assert [text.count("\nHint ") for text in shown] == [1, 2, 3, 3] and "diff 01 2" in shown[2]
+    assert kettle("hint", "01", "4", cwd=kit).stdout.count("\nHint ") == 1
+
+
+def test_diff_shows_one_todo_and_spoils_no_other(kit):
+    edit(kit / STARTER / "loop.py", "raise Todo(2)", "my_try = 1")
+    shown = kettle("diff", "01", "2", cwd=kit).stdout
+    assert "my_try = 1 | if not response.tool_calls:" in shown and "ToolError" not in shown
+
+
+def test_reset_saves_a_backup_each_time(kit):
+    fresh = pick(kit / STARTER)
+    for attempt in (b"# first", b"# second \xff"):
+        write_files({"loop.py": attempt, "policy.json": b"{}"}, kit / STARTER)
+        assert "saved in runs/backups/" in kettle("reset", "01", "loop.py", cwd=kit).stdout
+    assert pick(kit / STARTER) == {**fresh, "policy.json": b"{}"}
+    assert sorted(pick(kit / "runs/backups").values()) == [b"# first", b"# second \xff"]
+    kettle("reset", "01", cwd=kit)
+    assert pick(kit / STARTER) == fresh
+
+
+@pytest.mark.parametrize(
+    "words", ["chekc", "check 99", "hint 01 9", "reset 01 ../lesson.json", "quiz"]
+)
+def test_bad_usage_is_one_line_and_exit_2(kit, words):
+    done = kettle(*words.split(), cwd=kit)
+    assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
+
+
+def test_help_names_every_command():
+    shown = kettle("--help").stdout
+    assert all(f"\n  {name} " in shown for name in command_names())
