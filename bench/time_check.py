@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from functools import partial
 from pathlib import Path
+from typing import Callable
 
 from kettle.course.downloads import kit_files
 from kettle.course.lessons import find_lesson
@@ -25,12 +26,12 @@ def run(scratch: Path) -> None:
     lesson, kit = find_lesson("01", ROOT), scratch / "kit"
     write_files(kit_files([lesson]), kit)
     write_files(pick(lesson.solution), kit / "modules" / lesson.name / "starter")
-    contenders = {
+    contenders: dict[str, Callable[[], object]] = {
         "kettle check 01": partial(python, "-m", "kettle", "check", "01", cwd=kit),
         "check50": partial(check50, scratch / "check50"),
         "one bare Python start": partial(python, "-c", ""),
     }
-    times = race(dict(contenders), rounds=15)
+    times = race(contenders, rounds=15)
     for name, time in times.items():
         show(name, f"{time * 1000:.0f} ms")
     ratio = times["check50"] / times["kettle check 01"]

@@ -12,7 +12,7 @@ from kettle.course.lessons import Lesson, all_lessons
 from kettle.course.picking import write_files
 from kettle.course.starters import fill_in
 
-from support import ROOT, kettle, unpack
+from support import ROOT, kettle, python, unpack
 from transcripts import follow
 
 LESSONS = all_lessons(ROOT)
@@ -126,3 +126,10 @@ def test_a_new_module_passes_all_of_the_above(tmp_path):
         test_an_answer_on_file(lesson, answer, tmp_path / str(number))
     test_the_text_shows_what_its_commands_print(lesson, tmp_path)
     assert kettle("new-module", "02-again", cwd=kit).returncode == 2
+
+
+def test_the_runtime_pages_example_runs(tmp_path):
+    page = (ROOT / "docs/runtime.md").read_text(encoding="utf-8")
+    example = re.search(r"```python\n(.*?)```", page, re.S)[1]
+    done = python("-c", example, cwd=tmp_path, PYTHONPATH=str(ROOT))
+    assert (done.returncode, done.stderr) == (0, "")

@@ -1,0 +1,44 @@
+"""Practice must never empty or hide real records."""
+
+import pytest
+
+from kettle import InputError, RecordError, lab
+
+from support import Rig
+
+
+@pytest.fixture
+def parse(tmp_path):
+    flags = lab.Flags(str(tmp_path / "modules/06-shop/solution/agent.py"), "")
+    flags.command("run", "")
+    return lambda *words: flags.parse_args(map(str, words))
+
+
+def test_flags_work_on_either_side_of_a_subcommand(parse):
+    args = parse("--budget", "0.1", "run", "--live")
+    assert (args.command, str(args.budget), args.live, args.workdir) == ("run", "0.1", True, None)
+
+
+def test_real_work_has_a_folder_of_its_own(parse):
+    assert lab.free_test_workdir(parse("run")).name == "06-shop"
+    assert lab.real_workdir(parse("run")).name == "06-shop-real"
+
+
+def test_a_free_test_takes_only_a_new_folder_or_its_own(parse, tmp_path):
+    own, other = (parse("run", "--workdir", tmp_path / name) for name in ("own", "other"))
+    (lab.free_test_workdir(own) / "payments.txt").touch()
+    assert lab.free_test_workdir(own) == own.workdir
+    (lab.practice_workdir(other) / "payments.txt").touch()
+    lab.real_workdir(own)
+    for args in (own, other):
+        with pytest.raises(InputError, match="new folder"):
+            lab.free_test_workdir(args)
+
+
+def test_a_damaged_real_log_stops_every_command(parse):
+    rig = Rig(lab.real_workdir(parse("run")))
+    rig.run("Hi.")
+    rig.log.write_bytes(rig.log.read_bytes().replace(b"Hi.", b"Ho."))
+    for choose in (lab.real_workdir, lab.practice_workdir):
+        with pytest.raises(RecordError, match="altered at line 3"):
+            choose(parse("run", "--workdir", rig.log.parent))
