@@ -1,6 +1,7 @@
 import pytest
 from hypothesis import settings
 
+from browser import chromium, tab  # noqa: F401
 from fake_api import KEY, FakeApi
 from support import Rig
 
