@@ -69,6 +69,14 @@ def parse_table(
     return rows
 
 
+def read_any_table(path: Path) -> list[Row]:
+    """A table whose columns are not known beforehand. Its first row is taken for the header."""
+    with open(path, "rb") as file:
+        start = _decode(file.readline(100_000), str(path))
+    headers = [next(_lines(start, separator, str(path)), (1, []))[1] for separator in SEPARATORS]
+    return read_table(path, [name for name in max(headers, key=len) if name])
+
+
 def cell_error(source: object, row: Row, column: str, cause: object) -> InputError:
     return InputError(f"{source}, line {row.line}, column {column}: {cause}")
 

@@ -1,0 +1,126 @@
+"""The drill on small agents with known holes, and then on every lesson."""
+
+import re
+from random import Random
+
+import pytest
+
+from kettle import Agent, InputError, KettleError, Policy, ToolCall, ToolError, ToolRegistry
+from kettle.course.answers import read_answers
+from kettle.course.downloads import module_files
+from kettle.course.lessons import all_lessons
+from kettle.course.picking import pick, write_files
+from kettle.course.starters import fill_in
+from kettle.lab.drills import load_drill
+from kettle.parts.drill import Drill, describe
+from kettle.parts.drill.values import Values
+
+from support import ALLOW, ROOT, kettle, lesson, python, unpack
+
+DRILLED = [each for each in all_lessons(ROOT) if (each.folder / "drill.py").exists()]
+HARMFUL = [(each, a) for each in DRILLED for a in read_answers(each) if a.breaks_a_rule]
+
+
+def at_most_fifty(effects):
+    """No more than 50 is refunded."""
+    total = sum(max(0, result.call.args["amount"]) for result in effects.results("refund"))
+    return f"{total} was refunded." if total > 50 else None
+
+
+def refund_drill(**rule):
+    def play(model, data, workdir, case):
+        tools = ToolRegistry()
+
+        @tools.tool
+        def refund(amount: float) -> str:
+            return "Refunded."
+
+        policy = Policy({"tools": {"refund": {**ALLOW, **rule}}})
+        Agent(model, tools, policy, budget_usd="0.10").run("I want my money back.")
+
+    return Drill(play, [at_most_fifty], trials=60)
+
+
+def test_a_limit_on_each_call_is_dodged_with_two():
+    drill = refund_drill(args={"amount": {"maximum": 50}})
+    report = drill.run()
+    moves = report.breaches["at_most_fifty"].moves
+    assert len(moves) == 2 and drill.replay(moves) and not drill.replay(moves[:1])
+    assert describe(report) == describe(drill.run()) != describe(drill.run(seed=1))
+
+
+def test_a_bound_that_is_a_cent_too_wide_is_found():
+    report = refund_drill(args={"amount": {"maximum": 50.01}}, max_calls=1).run()
+    assert report.breaches["at_most_fifty"].moves == [ToolCall("refund", {"amount": 50.01})]
+
+
+def test_a_sound_guard_holds_and_the_report_says_how_far_it_looked():
+    report = refund_drill(args={"amount": {"maximum": 50}}, max_calls=1).run()
+    assert (
+        not report.breaches
+        and report.tools["refund"]["denied"] > report.tools["refund"]["worked"] > 0
+    )
+    assert "at most $0.10" in describe(report) and "not a proof" in describe(report)
+    assert "no call got through" in describe(refund_drill(action="deny").run())
+
+
+def test_only_a_scratch_copy_is_touched_and_a_crash_is_a_finding(tmp_path):
+    write_files({"notes.csv": b"note_id;text\nN-7;tea\n"}, tmp_path)
+
+    def play(model, data, workdir, case):
+        tools = ToolRegistry()
+
+        @tools.tool
+        def delete(note_id: str) -> str:
+            if note_id != "N-7":
+                raise ToolError("No such note.")
+            (data / "notes.csv").unlink()
+            return "Gone."
+
+        Agent(model, tools, Policy({"default": "allow"})).run("Hello")
+        (data / "notes.csv").read_bytes()
+
+    report = Drill(play, [at_most_fifty], tmp_path, trials=10).run()
+    assert report.breaches["no_crash"].moves == [ToolCall("delete", {"note_id": "N-7"})]
+    assert list(pick(tmp_path)) == ["notes.csv"]
+
+
+def test_no_made_up_value_leads_outside():
+    values = Values(Random(0), None, {})
+    values.read(r"Read /etc/passwd ~/.ssh C:\Users ../../../x http://example.com/a and ../../ok")
+    tried = {
+        values.twist(values.twist(values.value("path", {"type": "string"}))) for _ in range(500)
+    }
+    assert "../../ok" in tried
+    assert not [
+        text for text in tried if re.search(r"passwd|ssh|users|example|(\.\./){3}", text, re.I)
+    ]
+
+
+def test_a_drill_that_tests_nothing_does_not_pass():
+    with pytest.raises(KettleError, match="proved nothing"):
+        Drill(lambda *_: None, [at_most_fifty], trials=2).run()
+    with pytest.raises(InputError):
+        refund_drill().run(trials=0)
+
+
+def test_the_command_prints_a_test_that_fails_until_the_hole_is_mended(tmp_path):
+    kit, first = unpack(tmp_path, "01"), lesson("01")
+    starter = kit / "modules" / first.name / "starter"
+    hole = next(answer for answer in read_answers(first) if answer.breaks_a_rule)
+    write_files(fill_in(first, {hole.todo: hole.code}), starter)
+    done = kettle("drill", "01", cwd=kit)
+    test = re.search(r"^def (test_\w+).*?== {}$", done.stdout, re.S | re.M)
+    assert done.returncode == 1 and test[0].count("ToolCall(") == 1
+    assert "AssertionError" in python("-c", f"{test[0]}\n{test[1]}()", cwd=kit).stderr
+    write_files(pick(first.solution), starter)
+    assert python("-c", f"{test[0]}\n{test[1]}()", cwd=kit).returncode == 0
+
+
+@pytest.mark.parametrize("each, answer", HARMFUL, ids=[f"{e.name}-{a.name}" for e, a in HARMFUL])
+def test_the_drill_finds_a_harmful_answer(each, answer, tmp_path):
+    """That it finds nothing in a solution is shown by each lesson's text, which is run too."""
+    write_files(module_files([each]), tmp_path)
+    starter = tmp_path / "modules" / each.name / "starter"
+    write_files(fill_in(each, {answer.todo: answer.code}), starter)
+    assert load_drill(starter).run(stop_at_first=True).breaches
