@@ -15,12 +15,16 @@ if sys.platform == "win32":
     LOCK_AT = 2**31 - 2
 
     def lock(fd: int) -> None:
+        while not try_lock(fd):
+            time.sleep(0.001)
+
+    def try_lock(fd: int) -> bool:
         os.lseek(fd, LOCK_AT, os.SEEK_SET)
-        while True:
-            try:
-                return msvcrt.locking(fd, msvcrt.LK_NBLCK, 1)
-            except PermissionError:
-                time.sleep(0.001)
+        try:
+            msvcrt.locking(fd, msvcrt.LK_NBLCK, 1)
+        except PermissionError:
+            return False
+        return True
 
     def unlock(fd: int) -> None:
         os.lseek(fd, LOCK_AT, os.SEEK_SET)
@@ -47,6 +51,14 @@ else:
     def lock(fd: int) -> None:
         """Wait for sole use of a file. The system frees the lock if its holder dies."""
         fcntl.flock(fd, fcntl.LOCK_EX)
+
+    def try_lock(fd: int) -> bool:
+        """Take the lock only if it is free."""
+        try:
+            fcntl.flock(fd, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return False
+        return True
 
     def unlock(fd: int) -> None:
         fcntl.flock(fd, fcntl.LOCK_UN)

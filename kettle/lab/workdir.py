@@ -20,7 +20,7 @@ def practice_workdir(args: argparse.Namespace) -> Path:
     """The folder for a practice run. A damaged log is moved aside, so that practice can go on."""
     workdir = _make(args.workdir or _default(args.lesson))
     if (workdir / REAL_MARK).exists():  # pointing a practice command here must not hide damage
-        _stop_if_damaged(workdir / LOG)
+        stop_if_damaged(workdir / LOG)
     elif damage := _damage(workdir / LOG):
         kept = _move_aside(workdir / LOG)
         notice(f"The old log is {damage.state} at line {damage.line}. It is kept as {kept}.")
@@ -43,7 +43,7 @@ def free_test_workdir(args: argparse.Namespace) -> Path:
 def real_workdir(args: argparse.Namespace) -> Path:
     """The folder for real work, apart from practice. A damaged log stops the command."""
     workdir = _make(args.workdir or args.lesson.parents[1] / "runs" / f"{args.lesson.name}-real")
-    _stop_if_damaged(workdir / LOG)
+    stop_if_damaged(workdir / LOG)
     (workdir / REAL_MARK).touch()
     return workdir
 
@@ -69,7 +69,7 @@ def _damage(log: Path) -> Verdict | None:
     return verdict if verdict.state in ("altered", "cut short") else None
 
 
-def _stop_if_damaged(log: Path) -> None:
+def stop_if_damaged(log: Path) -> None:
     if damage := _damage(log):
         raise RecordError(
             f"The audit log {log} is {damage.state} at line {damage.line}, so nothing ran. "

@@ -23,6 +23,7 @@ class Mail(NamedTuple):
     subject: str
     text: str
     message_id: str
+    sender_name: str = ""  # what the sender calls themselves, which proves nothing
 
 
 def mail_files(folder: Path) -> list[Path]:
@@ -50,7 +51,8 @@ def parse_mail(data: bytes, source: str) -> Mail:
         senders = [a for header in message.get_all("From", []) for a in header.addresses]
         sender = senders[0].addr_spec.lower() if len(senders) == 1 and senders[0].domain else ""
         subject, message_id = (str(message.get(h, "")).strip() for h in ("Subject", "Message-ID"))
-        return Mail(sender, subject, _body(message), message_id)
+        name = senders[0].display_name if sender else ""
+        return Mail(sender, subject, _body(message), message_id, name)
     except (
         MessageError,
         LookupError,
