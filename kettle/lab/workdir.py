@@ -23,7 +23,10 @@ def practice_workdir(args: argparse.Namespace) -> Path:
         stop_if_damaged(workdir / LOG)
     elif damage := _damage(workdir / LOG):
         kept = _move_aside(workdir / LOG)
-        notice(f"The old log is {damage.state} at line {damage.line}. It is kept as {kept}.")
+        if kept.exists():
+            notice(f"The old log is {damage.state} at line {damage.line}. It is kept as {kept}.")
+        else:
+            notice(f"The old log is gone, so a new one starts. Its head is kept as {kept}.head.")
     return workdir
 
 

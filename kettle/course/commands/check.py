@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import json
+import os
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -103,7 +104,7 @@ def _as_text(lesson: Lesson, target: str, report: Report) -> str:
 
 
 def _details(finding: Finding) -> list[str]:
-    lines = finding.message.splitlines()
+    lines = finding.message.replace(f"{Path.cwd()}{os.sep}", "").splitlines()
     if finding.output.strip():
         lines += ["It printed:", *(f"  | {line}" for line in finding.output.splitlines()[:20])]
     return [f"  {visible(line)}" for line in lines]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import textwrap
 
 from ..checking import check_lesson
 from ..lessons import Exercise, Lesson, add_lesson_argument, find_lesson
@@ -29,7 +30,7 @@ def run(args: argparse.Namespace) -> int:
     progress.update(lesson, hints={**seen, str(todo.number): shown})
     print(paint(f"TODO {todo.number}: {todo.title}", "bold"))
     for number, hint in enumerate(todo.hints[:shown], 1):
-        text = f"\nHint {number} of {len(todo.hints)}: {hint}"
+        text = f"\nHint {number} of {len(todo.hints)}:\n{textwrap.indent(_wrapped(hint), '  ')}"
         print(text if number == shown else paint(text, "dim"))
     if shown < len(todo.hints):
         print("\nRun this again for the next hint.")
@@ -38,6 +39,11 @@ def run(args: argparse.Namespace) -> int:
     else:
         print("\nThe last hint and the solution were left out of this download.")
     return 0
+
+
+def _wrapped(hint: str) -> str:
+    """A hint of several lines is code, and keeps its shape."""
+    return hint if "\n" in hint else textwrap.fill(hint, 76, break_on_hyphens=False)
 
 
 def _first_unfinished(lesson: Lesson) -> Exercise | None:
