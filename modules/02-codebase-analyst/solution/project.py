@@ -1,0 +1,109 @@
+"""The folder that the analyst may see. Every tool gets its paths from `Project.locate`."""
+
+from __future__ import annotations
+
+import heapq
+import os
+import re
+from fnmatch import translate
+from pathlib import Path
+
+from kettle import InputError, ToolError
+
+# Left out of listings and searches because they are large and nobody wrote them by hand.
+NOISE = {"node_modules", ".venv", "venv", "dist", "__pycache__", ".tox", ".hypothesis"}
+NOISE |= {".mypy_cache", ".pytest_cache", ".ruff_cache", ".DS_Store"}
+SECRET_NAMES = """
+    .env .env[._-]* .envrc *.env .git .hg .svn .ssh .gnupg .aws .azure .kube .docker
+    .netrc _netrc .npmrc .pypirc .pgpass .htpasswd .git-credentials .*_history
+    id_rsa* id_dsa* id_ecdsa* id_ed25519* *.pem *.key *.p8 *.p12 *.pfx *.ppk *.jks *.keystore
+    .secrets credentials.json credentials.toml secrets.json secrets.toml secrets.y*ml
+    *.tfstate *.tfstate.* *.tfvars audit*.jsonl*
+"""
+SECRET_NAME = re.compile("|".join(map(translate, SECRET_NAMES.split())), re.IGNORECASE)
+# The line that opens a key, and the start of the key itself. Code may well mention only the line.
+PRIVATE_KEY = re.compile(rb"PRIVATE KEY(?: BLOCK)?-----(?:\s|\\[rn]){1,40}[\w+/-]{7}")
+KEY_BYTES = 16_000  # how far into a file to look for one
+
+
+class Project:
+    def __init__(self, root: Path) -> None:
+        self.root = Path(os.path.realpath(root))
+        if not os.path.isdir(self.root):
+            raise InputError(f"{root} is not a folder, so there is no project to ask about.")
+        if is_secret(self.root.name):
+            raise InputError(f"{root} is a folder of secrets, not a project.")
+
+    def locate(self, path: str) -> Path:
+        """The real place of a file or folder that the model may see. Otherwise a ToolError."""
+        if Path(path).anchor:  # absolute. On Windows it could even name another computer
+            raise outside(path)
+        try:
+            tidy = os.path.normpath(path)
+            real = self._inside(tidy)
+            self._refuse_secrets(tidy, real)
+            # Ask about the path as given: resolve() may give up halfway at a loop of links.
+            if not (self.root / tidy).exists():
+                raise ToolError(f"There is no {path}. Use list_files to see what there is.")
+            if not (real.is_file() or real.is_dir()):  # to open a pipe is to wait for ever
+                raise ToolError(f"{path} is not an ordinary file or folder.")
+            if real.is_file() and PRIVATE_KEY.search(read_bytes(real, 0, KEY_BYTES)):
+                raise off_limits(path)
+        except (OSError, ValueError, RuntimeError):  # too long, a NUL in it, a loop of links
+            raise ToolError(f"{path[:200]!r} is not a path that can be opened.") from None
+        return real
+
+    def _inside(self, path: str) -> Path:
+        # TODO 1: Return where `path` really leads, or raise outside(path) if that is not within
+        # self.root. A path can leave by ".." or through a link.
+        # Path.resolve() follows them, and Path.is_relative_to() compares whole names.
+        # BEGIN ANSWER
+        real = (self.root / path).resolve()
+        if not real.is_relative_to(self.root):
+            raise outside(path)
+        return real
+        # END ANSWER
+
+    def _refuse_secrets(self, path: str, real: Path) -> None:
+        asked = Path(path).parts  # ("docs", "notes.txt")
+        reached = Path(os.path.relpath(real, self.root)).parts  # (".git", "config")
+        # TODO 2: Raise off_limits(path) if is_secret(name) holds for any name on the way.
+        # A link has two ways: the one that was asked for, and the one that was reached.
+        # BEGIN ANSWER
+        if any(is_secret(name) for name in asked + reached):
+            raise off_limits(path)
+        # END ANSWER
+
+    def shown(self, path: str) -> Path | None:
+        """Like `locate`, but None for whatever a listing or a search should pass over."""
+        try:
+            return None if os.path.basename(path) in NOISE else self.locate(path)
+        except ToolError:
+            return None
+
+
+def is_secret(name: str) -> bool:
+    return bool(SECRET_NAME.match(name))
+
+
+def outside(path: str) -> ToolError:
+    return ToolError(f"{path} is outside the project. Give a path from the project's root.")
+
+
+def off_limits(path: str) -> ToolError:
+    return ToolError(f"{path} may hold secrets, so it is off limits.")
+
+
+def read_bytes(file: Path, offset: int, count: int) -> bytes:
+    with open(file, "rb") as stream:
+        stream.seek(offset)
+        return stream.read(count)
+
+
+def first_names(folder: Path, count: int) -> list[str]:
+    """A folder's first names in order, without ever holding the rest in memory."""
+    try:
+        with os.scandir(folder) as entries:
+            return heapq.nsmallest(count, (entry.name for entry in entries))
+    except OSError as error:
+        raise ToolError(f"That folder cannot be opened: {error.strerror}.") from None

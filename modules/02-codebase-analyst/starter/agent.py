@@ -1,0 +1,81 @@
+"""Answer a question about a project on this computer, and cite the files."""
+
+from __future__ import annotations
+
+import sys
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+sys.path.insert(1, str(Path(__file__).resolve().parents[3]))  # the folder that holds kettle/
+
+from kettle import Agent, AuditLog, InputError, Ledger, Model, Policy, lab
+from kettle.jsontext import to_json
+
+from file_tools import build_tools
+from project import Project
+from prompt import system_prompt
+
+POLICY = Path(__file__).with_name("policy.json")
+# Every step pays again for all that was read before it. Fifteen full pages add up to about
+# 370,000 input tokens: $0.75 on Sonnet 5.6 and $1.50 on Opus 5.6.
+BUDGET_USD = "2.00"
+EXHAUSTED = "Stopped: tool-call budget exhausted."
+
+
+def build_agent(
+    model: Model, root: Path, workdir: Path, system: str, budget_usd: Decimal | str = BUDGET_USD
+) -> Agent:
+    return Agent(
+        name="analyst",
+        model=model,
+        tools=build_tools(Project(root)),
+        policy=Policy.load(POLICY),
+        system=system,
+        audit=AuditLog(workdir / "audit.jsonl"),
+        ledger=Ledger(path=workdir / "ledger.jsonl"),
+        budget_usd=budget_usd,
+        # TODO 5: The prompt asks for few calls. Back it with a ceiling of 15: set max_tool_calls.
+        # Set max_steps too, so that a model that makes one call in each step can make all 15,
+        # and has exactly one step left to answer in.
+    )
+
+
+def show_call(event: str, fields: dict[str, Any]) -> None:
+    if event == "tool_call":
+        lab.console.notice(f"> {fields['tool']} {to_json(fields['args'])}")
+
+
+def ask_for_question() -> str:
+    try:
+        return input("Question about this codebase: ")
+    except EOFError:
+        return ""
+
+
+def main() -> int:
+    flags = lab.Flags(__file__, __doc__, budget=BUDGET_USD)
+    add = flags.add_argument
+    add("root", nargs="?", type=Path, metavar="ROOT", help="the project's folder (default .)")
+    add("--question", metavar="TEXT", help="what to find out; without this, you are asked")
+    add("--without", action="append", default=[], metavar="HEURISTIC", help="drop a line of advice")
+    flags.set_defaults(data=Path("."))  # a project is this agent's data, so --data names one too
+    args = flags.parse_args()
+    root = Project(args.root or args.data).root  # a mistyped root fails before anything else
+    system, model = system_prompt(args.without), lab.make_model(args)
+    question = ask_for_question() if args.question is None else args.question
+    if not question.strip():
+        raise InputError('There is no question. Try --question "How are the tests run?"')
+    agent = build_agent(model, root, lab.practice_workdir(args), system, args.budget)
+    agent.watch = show_call
+    if args.without and not args.live:
+        print("A simulation: the stand-in acts out each missing heuristic. Claude may differ.")
+    result = agent.run(question)
+    lab.print_result(
+        result._replace(reason=EXHAUSTED) if result.status == "max_tool_calls" else result
+    )
+    return 0 if result.status == "done" else 1
+
+
+if __name__ == "__main__":
+    lab.run_main(main)
