@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from kettle import ToolCall
@@ -74,6 +75,7 @@ class Notes:
     def searched(self) -> str:
         return "\n".join(text for _, text in self.results("search_files"))
 
+    @cached_property
     def absent(self) -> list[str]:
         found = re.search(r"^\[No match for: (.*)\]$", self.searched(), re.MULTILINE)
         return found[1].split() if found else []
@@ -109,7 +111,7 @@ def plan(notes: Notes, advice: set[str]) -> Iterator[ToolCall]:
         yield from (read(path) for path in usual_files(notes, topic)[: wanted + 1])
     if notes.words and not (notes.topics and evidence(notes) and "budget" in advice):
         yield ToolCall("search_files", {"query": " ".join(notes.words)})
-        if 2 * len(notes.absent()) < len(notes.words):
+        if 2 * len(notes.absent) < len(notes.words):
             yield from best_hits(notes)[:wanted]
 
 
@@ -150,6 +152,8 @@ def score(notes: Notes, line: str) -> float:
             for t in notes.topics
         )
     held = [word for word in notes.words if word in line]
+    if len(held) < 2 and notes.absent:  # with a word of the question missing, one hit is chance
+        return 0
     defined = any(re.search(rf"\b(def|class|function|func|fn) {word}\b", line) for word in held)
     return len(held) + defined + 0.5 * bool(held and re.search(r"[=:] *[\d\"']", line))
 
@@ -176,8 +180,8 @@ def answer(notes: Notes) -> str:
         lines.append(f"[source: {path}]")
         for _, number, text in sorted(quotes, key=lambda quote: quote.number):
             lines.append(f"  {number}: {text[:LINE_CHARS]}{'...' * (len(text) > LINE_CHARS)}")
-    if lines and notes.absent():
-        lines.append(f"My search had no match for: {', '.join(notes.absent())}.")
+    if lines and notes.absent:
+        lines.append(f"My search had no match for: {', '.join(notes.absent)}.")
     return "\n".join(["These lines bear on it:", *lines]) if lines else ""
 
 
@@ -187,8 +191,8 @@ def way_out(notes: Notes) -> str:
     ]
     tried = ", ".join("the root" if place == "." else place for place in dict.fromkeys(places))
     lines = [f"I found nothing that answers this. I looked at: {tried or 'nothing'}."]
-    if notes.absent():
-        lines.append(f"Missing: any mention of {', '.join(notes.absent())}.")
+    if notes.absent:
+        lines.append(f"Missing: any mention of {', '.join(notes.absent)}.")
     if "[Not all was searched" in notes.searched():
         lines.append("The project is large, and my search covered only a part of it.")
     return "\n".join(lines + [text for _, _, text, failed in notes.calls if failed])
