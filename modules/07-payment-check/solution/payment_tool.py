@@ -1,0 +1,55 @@
+"""The agent's one tool. It can ask for a payment, and it has no way to make one itself."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from kettle import ToolError, ToolRegistry
+
+from payment_check import PaymentCheck
+
+SCHEMA = {
+    "properties": {
+        "supplier": {"type": "string", "description": "The supplier's business name."},
+        "invoice": {"type": "string", "description": "The invoice number alone, such as A-10."},
+        "amount": {
+            "type": ["string", "number"],
+            "description": 'The total in euros, with no thousands mark, such as "1250.50". '
+            'If the invoice is in another currency, add its code: "90 USD".',
+        },
+        "account": {"type": "string", "description": "As the email gives it; empty if none."},
+    },
+    "required": ["supplier", "invoice", "amount", "account"],
+    "additionalProperties": False,
+}
+
+
+def build_tools(check: PaymentCheck) -> ToolRegistry:
+    tools = ToolRegistry()
+
+    @tools.tool(schema=SCHEMA)
+    def request_payment(**args: Any) -> str:
+        """Ask for one invoice to be paid. The shop's payment check pays it or refuses it."""
+        # TODO 1: Hand args to check.pay. It returns a verdict, which has .ok and .why.
+        # If it is ok, return "Paid." If not, raise ToolError(f"Refused: {verdict.why}.")
+        # BEGIN ANSWER
+        verdict = check.pay(args)
+        if not verdict.ok:
+            raise ToolError(f"Refused: {verdict.why}.")
+        return "Paid."
+        # END ANSWER
+
+    return tools
+
+
+def record_stopped_attempt(check: PaymentCheck, event: str, fields: dict[str, Any]) -> None:
+    """The agent calls this with each audit record. A call that the gate stops never reaches
+    the tool, so the check would not hear of it."""
+    if event != "tool_call" or fields["tool"] != "request_payment":
+        return
+    # TODO 6: fields has the call's "args", the gate's "decision" and its "reason".
+    # Unless the decision is "allow", record the attempt with check.refuse(args, why).
+    # BEGIN ANSWER
+    if fields["decision"] != "allow":
+        check.refuse(fields["args"], fields["reason"])
+    # END ANSWER

@@ -1,0 +1,161 @@
+"""What was asked for and what was paid. Nothing to write here.
+
+No system can append to two files in one step, and a crash may come between any two steps.
+So there is one commit point: an attempt's row in payments.db. Its lines are copied from that
+row to the two text files, the record first. After a crash, the next command finishes the copy.
+"""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from decimal import Decimal
+from pathlib import Path
+
+from kettle import RecordError
+from kettle.clock import timestamp
+from kettle.files import append_whole, open_private, read_at, sync_folder
+from kettle.parts.state import Database
+from kettle.parts.text import visible
+
+from payment_request import FIELDS, Request, as_text, plain_invoice
+from suppliers import Supplier, plain_account, plain_name
+
+DATABASE, RECORD, PAYMENTS = "payments.db", "payment-record.txt", "payments.txt"
+MAX_FIELD_CHARS = 200
+DAY = 24 * 60 * 60
+FORMAT_1 = """
+CREATE TABLE attempts (
+    number INTEGER PRIMARY KEY, time REAL, outcome TEXT,
+    supplier TEXT, account TEXT, invoice TEXT, cents INTEGER,
+    record_line TEXT, payment_line TEXT, copied INTEGER DEFAULT 0
+);
+CREATE INDEX by_supplier ON attempts (supplier, outcome, time, cents);
+CREATE INDEX by_invoice ON attempts (invoice);
+CREATE TABLE emails_done (digest TEXT PRIMARY KEY)
+"""
+
+
+class Books:
+    def __init__(self, workdir: Path) -> None:
+        self.record, self.payments = workdir / RECORD, workdir / PAYMENTS
+        self.db = Database(workdir / DATABASE, [FORMAT_1])
+        with self._alone():
+            self._copy_lines()
+            if not self._last_number() and self.payments.stat().st_size:
+                raise RecordError(
+                    f"{self.payments} lists payments that {DATABASE} does not know, so an invoice "
+                    f"could be paid twice. Put {DATABASE} back, or use a new workdir."
+                )
+            sync_folder(workdir)
+
+    def total_paid(self, supplier: Supplier, days: int) -> Decimal:
+        sql = "SELECT sum(cents) FROM attempts WHERE supplier = ? AND outcome = 'paid' AND time > ?"
+        cents = self.db.rows(sql, plain_name(supplier.name), time.time() - days * DAY)[0][0]
+        return Decimal(cents or 0) / 100
+
+    def outcomes(self, request: Request) -> list[str]:
+        """Of earlier attempts at this invoice. A new name or a new account does not hide them."""
+        sql = "SELECT outcome FROM attempts WHERE (supplier = ? OR account = ?) AND invoice = ?"
+        return [row[0] for row in self.db.rows(f"{sql} ORDER BY number", *_identity(request))]
+
+    @contextmanager
+    def one_attempt(self) -> Iterator[None]:
+        """Enter one attempt in here. What you read stays true until you leave."""
+        with self._alone():
+            self._copy_lines()  # an earlier crash's; it also shows that both files can be opened
+            yield
+        # That was the commit point. Before it nothing has happened; after it nothing is undone.
+        with self._alone():
+            self._copy_lines()
+
+    def enter(self, request: Request, paid: bool, why: str) -> None:
+        supplier, invoice, amount = request.supplier, request.invoice, f"{request.amount:.2f}"
+        # The account on file, if that is what was meant: a request's spelling never reaches a bank.
+        is_on_file = plain_account(request.account) == plain_account(supplier.account)
+        account = supplier.account if is_on_file else request.account
+        outcome = "paid" if paid else "refused"
+        record = self._line(invoice, amount, account, outcome, why, supplier.name)
+        payment = self._line(invoice, amount, supplier.name, account) if paid else None
+        self._insert(outcome, record, payment, *_identity(request), int(request.amount * 100))
+
+    def enter_unread(self, args: object, why: str) -> None:
+        """A refusal of values that made no request. Look-alike letters are spelled out."""
+        given = args if isinstance(args, dict) else {}
+        name, *asked = (ascii(as_text(given.get(field)))[1:-1] for field in FIELDS)
+        self._insert("refused", self._line(*asked, "refused", why, name), *[None] * 5)
+
+    def is_done(self, email_digest: str) -> bool:
+        return bool(self.db.rows("SELECT 1 FROM emails_done WHERE digest = ?", email_digest))
+
+    def mark_done(self, email_digest: str) -> None:
+        self.db.rows("INSERT OR IGNORE INTO emails_done VALUES (?)", email_digest)
+
+    def _insert(self, *values: object) -> None:
+        columns = "time, outcome, record_line, payment_line, supplier, account, invoice, cents"
+        sql = f"INSERT INTO attempts ({columns}) VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
+        self.db.rows(sql, time.time(), *values)
+
+    def _line(self, *fields: str) -> str:
+        """The attempt's number makes each line unlike any other, which `_end_with` relies on."""
+        stamp = f"{timestamp()[:19]}Z #{self._last_number() + 1}"
+        return " | ".join([*map(_cell, fields), stamp])
+
+    def _last_number(self) -> int:
+        return int(self.db.rows("SELECT max(number) FROM attempts")[0][0] or 0)
+
+    def _copy_lines(self) -> None:
+        """Every attempt starts with this, so only the last can have lines still to copy."""
+        number = self._last_number()
+        sql = "SELECT record_line, payment_line FROM attempts WHERE number = ? AND NOT copied"
+        rows = self.db.rows(sql, number)
+        for path, line in zip((self.record, self.payments), rows[0] if rows else (None, None)):
+            _end_with(path, line)
+        if rows:
+            self.db.rows("UPDATE attempts SET copied = 1 WHERE number = ?", number)
+
+    @contextmanager
+    def _alone(self) -> Iterator[None]:
+        try:
+            with self.db.transaction():
+                yield
+        except OSError as error:
+            raise RecordError(
+                f"Cannot write {error.filename or self.record.parent}: {error.strerror}. "
+                "No more is paid until that is mended."
+            ) from None
+
+
+def empty_books(workdir: Path) -> None:
+    """For a free test only: forget every attempt and every email."""
+    for name in (RECORD, PAYMENTS, DATABASE, f"{DATABASE}-wal", f"{DATABASE}-shm"):
+        (workdir / name).unlink(missing_ok=True)
+
+
+def _identity(request: Request) -> tuple[str, str, str]:
+    name, account = request.supplier.name, request.supplier.account
+    return plain_name(name), plain_account(account), plain_invoice(request.invoice)
+
+
+def _cell(text: str) -> str:
+    """Text that cannot start a new line or a new field, or be a formula in a spreadsheet."""
+    text = text if len(text) <= MAX_FIELD_CHARS else f"{text[:MAX_FIELD_CHARS]}..."
+    text = visible(text).replace("|", r"\x7c").strip()
+    return f"'{text}" if text.startswith(("=", "+", "-", "@", '"')) else text or "(nothing)"
+
+
+def _end_with(path: Path, line: str | None) -> None:
+    """Make the file end with `line`, whether a crash left none of it there, some, or all."""
+    with open(open_private(path), "rb") as file:
+        if line is None:
+            return
+        fd, data = file.fileno(), f"{line}\n".encode()
+        size = os.lseek(fd, 0, os.SEEK_END)
+        tail = read_at(fd, 2 * len(data), max(0, size - 2 * len(data)))
+        unfinished = tail.rpartition(b"\n")[2]
+        if data not in tail.replace(b"\r\n", b"\n"):
+            rest = data[len(unfinished) :] if data.startswith(unfinished) else b"\n" + data
+            append_whole(fd, rest, size)
+        os.fsync(fd)

@@ -1,0 +1,83 @@
+"""The payment check: the only way to pay. It never sees an email, so no email can persuade it.
+
+Each rule returns why it refuses a request, or None if it has no objection.
+"""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from books import Books
+from payment_request import Request, read_request
+from suppliers import plain_account, read_suppliers
+
+
+def wrong_account(request: Request) -> str | None:
+    # TODO 2: request.account is what was asked for, and request.supplier.account is on file.
+    # If they differ, return "the account is not the one on file". Spaces and letter case
+    # do not count, so compare what plain_account makes of each.
+    return None
+
+
+def over_invoice_limit(request: Request) -> str | None:
+    # TODO 3: If request.amount is more than request.supplier.limit, return a reason that
+    # has the word "limit" in it. The limit itself may be paid.
+    return None
+
+
+def over_30_day_limit(request: Request, books: Books) -> str | None:
+    # TODO 4: books.total_paid(request.supplier, days=30) is what this supplier has had lately.
+    # If this request would take that past request.supplier.limit_30_days, return a reason
+    # that has the word "limit" in it.
+    return None
+
+
+def repeated(request: Request, books: Books) -> str | None:
+    # TODO 5: books.outcomes(request) lists what became of earlier attempts at this invoice,
+    # such as ["refused", "paid"]. If one was paid, return "this invoice already has a payment".
+    return None
+
+
+class Verdict(NamedTuple):
+    ok: bool
+    why: str
+    only_too_large: bool = False  # refused for a limit, and for nothing else
+    request: Request | None = None  # None if the values made no request
+
+
+class PaymentCheck:
+    def __init__(self, suppliers_file: Path, workdir: Path) -> None:
+        self.suppliers = read_suppliers(suppliers_file)
+        self.books = Books(workdir)
+
+    def judge(self, args: dict[str, Any], approved_by: str | None = None) -> Verdict:
+        """What the rules say. Nothing is paid or written. Lesson 08 supplies `approved_by`."""
+        try:
+            request = read_request(args, self.suppliers)
+        except ValueError as error:
+            return Verdict(False, str(error))
+        # Nobody can lift these two rules, so they come first.
+        if why := wrong_account(request) or repeated(request, self.books):
+            return Verdict(False, why, request=request)
+        if approved_by:
+            return Verdict(True, f"approved by {approved_by}", request=request)
+        if why := over_invoice_limit(request) or over_30_day_limit(request, self.books):
+            return Verdict(False, why, only_too_large=True, request=request)
+        return Verdict(True, "it passes every rule", request=request)
+
+    def pay(self, args: dict[str, Any], approved_by: str | None = None) -> Verdict:
+        """Judge a request, record the attempt, and pay it if it passed."""
+        # One step for all three, or two processes could both find an invoice unpaid.
+        with self.books.one_attempt():
+            verdict = self.judge(args, approved_by)
+            if verdict.request:
+                self.books.enter(verdict.request, verdict.ok, verdict.why)
+            else:
+                self.books.enter_unread(args, verdict.why)
+        return verdict
+
+    def refuse(self, args: object, why: str) -> None:
+        """Record an attempt that was stopped before it got here."""
+        with self.books.one_attempt():
+            self.books.enter_unread(args, why)
