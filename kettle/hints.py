@@ -29,7 +29,7 @@ def schema_of(function: Callable[..., object], notes: dict[str, str]) -> Schema:
         by_name = parameter.kind in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY)
         if parameter.annotation is parameter.empty or not by_name:
             raise ValueError(f"give {name} a name and a type hint, or pass schema=")
-        properties[name] = _describe(_resolve(parameter.annotation, function))
+        properties[name] = _read_hint(parameter.annotation, function)
         if name in notes:
             properties[name]["description"] = notes[name]
         if parameter.default is parameter.empty:
@@ -42,16 +42,16 @@ def schema_of(function: Callable[..., object], notes: dict[str, str]) -> Schema:
     }
 
 
-def _resolve(hint: Any, function: Callable[..., object]) -> Any:
+def _read_hint(hint: Any, function: Callable[..., object]) -> Schema:
     """Under `from __future__ import annotations` a hint is text that is yet to be evaluated."""
     if not isinstance(hint, str):
-        return hint
+        return _describe(hint)
     if hint.endswith(" | None"):  # Python 3.9 cannot evaluate this spelling
-        return Union[_resolve(hint.removesuffix(" | None"), function), None]
+        return _or_null(_read_hint(hint.removesuffix(" | None"), function))
     holder = types.SimpleNamespace(__annotations__={"hint": hint})
     names = getattr(inspect.unwrap(function), "__globals__", {})
     try:
-        return get_type_hints(holder, names, include_extras=True)["hint"]
+        return _describe(get_type_hints(holder, names, include_extras=True)["hint"])
     except (NameError, TypeError) as error:
         raise ValueError(f"cannot read the type hint {hint} ({error}); pass schema=") from None
 
@@ -67,7 +67,7 @@ def _describe(hint: Any) -> Schema:
         return {"type": "array", "items": _describe(inner[0])}
     if origin is dict and inner:
         return {"type": "object", "additionalProperties": _describe(inner[1])}
-    if origin in UNIONS and all(choice in SIMPLE for choice in inner):
+    if origin in UNIONS and all(isinstance(choice, type) and choice in SIMPLE for choice in inner):
         return {"type": [SIMPLE[choice] for choice in inner]}
     if origin in UNIONS and inner[1:] == (type(None),):
         return _or_null(_describe(inner[0]))

@@ -157,3 +157,15 @@ def test_a_plain_list_is_checked_afresh_each_time():
     messages[0]["content"] = ""
     with pytest.raises(ModelError):
         model.complete("", messages, [])
+
+
+def test_an_optional_argument_keeps_its_bounds():
+    tools = ToolRegistry()
+
+    @tools.tool
+    def find(day: Annotated[str, {"maxLength": 3}] | None = None):
+        return day
+
+    assert [tools.call("find", {"day": day}) for day in ("Mon", None)] == ["Mon", None]
+    with pytest.raises(ToolError, match="at most 3"):
+        tools.call("find", {"day": "Monday"})

@@ -6,6 +6,7 @@ docs/authoring.md describes the blocks and comments that this understands.
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 
@@ -68,6 +69,8 @@ def run_block(language, block, kit, stdin):
 
 def run_command(command, kit, stdin):
     words = shlex.split(command, comments=True)
+    for cache in kit.glob("modules/*/starter/__pycache__"):
+        shutil.rmtree(cache)  # we edit faster than Python's cache, which counts whole seconds
     assert words[0] == "python3", f"a command must work without a POSIX shell: {command}"
     settings = {name: value for name, value in os.environ.items() if not name.startswith("KIT_")}
     settings.pop("PYTHONDONTWRITEBYTECODE", None)
