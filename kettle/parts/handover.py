@@ -1,0 +1,120 @@
+"""One page in plain words for whoever hosts an agent. What it may touch and cost is read from the
+agent itself, so the page cannot promise something that the code does not do."""
+
+from __future__ import annotations
+
+import textwrap
+from collections.abc import Sequence
+from decimal import Decimal
+
+from ..claude import DEFAULT_MODEL
+from ..jsontext import to_json
+from ..ledger import PRICES_DATE, price_of
+from ..loop import Agent
+from ..tools import Tool
+from .text import count, visible
+
+VERSION = 1
+VERDICTS = {"allow": "Allowed", "ask": "Needs a person's approval", "deny": "Never allowed"}
+
+
+def handover(
+    agent: Agent,
+    *,
+    starts: str,
+    free_test: str,
+    job: str = "run",
+    daily_usd: Decimal | None = None,
+    computer: Sequence[str] = (),
+    real_run: Sequence[str] = (),
+) -> str:
+    """The page. An agent does not know what `starts` it or how to run its `free_test`, so say.
+
+    `job` names what one run handles, such as "order". `computer` and `real_run` add needs.
+    """
+    sections = {
+        "What starts it": [starts],
+        "What it may touch": _touches(agent),
+        "What it costs at most": _costs(agent, job, daily_usd),
+        "What the computer needs": [
+            "Python 3.9 or newer, and a folder on a local disk that it can write to.",
+            *computer,
+        ],
+        "What a real run needs": [
+            'The flag --live, Python 3.10 or newer, and: pip install "anthropic>=2.25,<3"',
+            "An Anthropic API key, in the variable ANTHROPIC_API_KEY and in no file.",
+            "A computer that stays on and can reach api.anthropic.com.",
+            *real_run,
+            "Money on the Anthropic account. Set a spending limit there as well.",
+        ],
+        "How to run the free test": [free_test],
+    }
+    lines = [f"Handover: {visible(agent.name)} (page format {VERSION})"]
+    for heading, points in sections.items():
+        lines += ["", heading.upper(), *map(_point, points)]
+    return "\n".join(lines) + "\n"
+
+
+def _point(text: str) -> str:
+    """A point's first line is wrapped. Further lines, such as a command to copy, stay whole."""
+    prose, *commands = map(visible, text.split("\n"))
+    wrapped = textwrap.wrap(prose, 88, break_long_words=False, break_on_hyphens=False)
+    return "- " + "\n  ".join([*wrapped, *(f"  {command}" for command in commands)])
+
+
+def _touches(agent: Agent) -> list[str]:
+    points = [_tool(agent, tool) for tool in agent.tools.by_name.values()]
+    points.append("The model has no other tool." if points else "The model has no tools.")
+    if agent.policy.default == "allow":
+        points.append("Take care: the policy allows any tool that is added later.")
+    logged = f"Every call is recorded in {agent.audit.path.name}." if agent.audit else ""
+    return [*points, logged or "Take care: it keeps no audit log."]
+
+
+def _tool(agent: Agent, tool: Tool) -> str:
+    kind = "only reads" if tool.read_only else "changes something"
+    about = tool.description.strip().split("\n\n")[0]
+    return " ".join(f"{tool.name} ({kind}): {about} {_permission(agent, tool)}".split())
+
+
+def _permission(agent: Agent, tool: Tool) -> str:
+    rule = agent.policy.rules.get(tool.name)
+    if rule and rule.scope is not None and rule.scope not in agent.scopes:
+        return f"Never allowed: the agent lacks the scope {rule.scope}."
+    action = rule.action if rule else agent.policy.default
+    limits = []
+    if rule and rule.max_calls is not None:
+        limits.append(f"for at most {count(rule.max_calls, 'call')} in a run")
+    if rule and rule.args:
+        limits += [f"when {name} meets {to_json(bound)}" for name, bound in rule.args.items()]
+    words = f"{VERDICTS[action]} {' and '.join(limits)}".strip()
+    actions = {action}
+    if rule and limits:
+        words += f"; otherwise it {'needs approval' if rule.otherwise == 'ask' else 'is refused'}"
+        actions.add(rule.otherwise)
+    words += f". Why: {rule.reason}" if rule else ", because the policy has no rule for it."
+    if "ask" in actions and agent.approver is None:
+        words += " Nobody is set up to approve, so such a call does not run."
+    if tool.check and actions != {"deny"}:
+        words += " Code checks each call first, and can refuse it."
+    return words
+
+
+def _costs(agent: Agent, job: str, daily_usd: Decimal | None) -> list[str]:
+    model = agent.model.price_id or DEFAULT_MODEL
+    price = price_of(model)
+    steps = f"{count(agent.max_steps, 'model turn')} and {count(agent.max_tool_calls, 'tool call')}"
+    daily = f"Nothing caps the total: it grows with every {job}."
+    if daily_usd is not None:
+        daily = f"{_money(daily_usd)} a day (UTC), so {_money(31 * daily_usd)} in a month."
+    return [
+        f"{_money(agent.budget_usd)} for each {job}, in at most {steps}.",
+        daily,
+        f"That uses the prices of {PRICES_DATE} for {model}: {_money(price.input)} to read a "
+        f"million tokens and {_money(price.output)} to write as many. The computer is extra.",
+    ]
+
+
+def _money(amount: Decimal) -> str:
+    """To the cent, unless that would round it."""
+    return f"${amount:,.2f}" if amount == round(amount, 2) else f"${amount.normalize():,f}"

@@ -1,0 +1,125 @@
+"""Work that must not be lost or taken on twice: stored first, then done one job at a time."""
+
+from __future__ import annotations
+
+import json
+import threading
+import time
+from hashlib import sha256
+from pathlib import Path
+from typing import Any, Callable, Literal, NamedTuple, NoReturn
+
+from ..errors import KettleError, report_bug
+from ..files import lock, open_private
+from ..jsontext import to_json
+from .state import Database
+
+# A finished job keeps only its key and fingerprint: enough to recognise a redelivery.
+VERSIONS = [
+    """CREATE TABLE jobs (
+        key TEXT PRIMARY KEY, fingerprint TEXT NOT NULL, turn INTEGER, content TEXT, notes TEXT
+    );
+    CREATE INDEX waiting ON jobs (turn) WHERE turn IS NOT NULL"""
+]
+LAST_TURN = "(SELECT coalesce(max(turn), 0) + 1 FROM jobs WHERE turn IS NOT NULL)"
+LOOK_SECONDS = 0.5  # how soon a job that another process added is seen
+MAX_PAUSE_SECONDS = 60
+
+
+class Job(NamedTuple):
+    key: str
+    content: Any
+    notes: dict[str, Any]  # what the worker noted about it so far, perhaps before a crash
+
+
+class Later(KettleError):
+    """The job cannot be done yet. It keeps its turn, unless it should `step_aside` for others."""
+
+    def __init__(self, why: str, step_aside: bool = False) -> None:
+        super().__init__(why)
+        self.step_aside = step_aside
+
+
+class WorkQueue:
+    """Any number of threads and processes may add jobs and work on them."""
+
+    def __init__(self, path: Path) -> None:
+        self._db = Database(path, VERSIONS)
+        self._added = threading.Event()
+
+    def add(
+        self, key: str, content: Any, meaning: Any = None
+    ) -> Literal["new", "repeat", "conflict"]:
+        """Store a job, on the disk by the time that this returns. A known key is not stored:
+        it is a repeat if its `meaning` (by default its content) is the same, else a conflict."""
+        fingerprint = sha256(to_json(content if meaning is None else meaning).encode()).hexdigest()
+        with self._db.transaction() as db:
+            known = db.execute("SELECT fingerprint FROM jobs WHERE key = ?", (key,)).fetchone()
+            if known:
+                return "repeat" if known[0] == fingerprint else "conflict"
+            values = (key, fingerprint, to_json(content))
+            db.execute(f"INSERT INTO jobs VALUES (?, ?, {LAST_TURN}, ?, '{{}}')", values)
+        self._added.set()
+        return "new"
+
+    def note(self, job: Job, **notes: Any) -> None:
+        """Add to the job's notes. Note what you are about to do, and a second try can finish it."""
+        kept = to_json({**job.notes, **notes})
+        self._db.rows("UPDATE jobs SET notes = ? WHERE key = ?", kept, job.key)
+        job.notes.update(notes)
+
+    def is_waiting(self, key: str) -> bool:
+        return bool(self._db.rows("SELECT 1 FROM jobs WHERE key = ? AND turn IS NOT NULL", key))
+
+    def work_next(self, do: Callable[[Job], None]) -> bool:
+        """Give the oldest job to `do`; False if there is none. It is finished once `do` returns.
+
+        After a crash the same job comes first again, so `do` must be safe to repeat.
+        """
+        with open(open_private(f"{self._db.path}.worker"), "rb") as worker:
+            lock(worker.fileno())  # the system frees it if we die, so there is no lease to expire
+            rows = self._db.rows("SELECT * FROM jobs WHERE turn IS NOT NULL ORDER BY turn LIMIT 1")
+            if not rows:
+                return False
+            key = rows[0]["key"]
+            try:
+                _attempt(do, Job(key, json.loads(rows[0]["content"]), json.loads(rows[0]["notes"])))
+            except Later as later:
+                if later.step_aside:
+                    self._db.rows(f"UPDATE jobs SET turn = {LAST_TURN} WHERE key = ?", key)
+                raise
+            finish = "UPDATE jobs SET turn = NULL, content = NULL, notes = NULL WHERE key = ?"
+            self._db.rows(finish, key)
+            return True
+
+    def work_forever(self, do: Callable[[Job], None], tell: Callable[[str], None]) -> NoReturn:
+        """Work as jobs arrive. When one must wait, `tell` why, and try again ever more slowly."""
+        pause, told = 1, ""
+        while True:
+            self._added.clear()
+            try:
+                if not self.work_next(do):
+                    self._added.wait(LOOK_SECONDS)
+                pause, told = 1, ""
+            except Later as later:
+                if str(later) != told:
+                    told = str(later)
+                    tell(told)
+                time.sleep(pause)
+                pause = min(2 * pause, MAX_PAUSE_SECONDS)
+
+    def forget_all(self) -> None:
+        self._db.rows("DELETE FROM jobs")
+
+    def close(self) -> None:
+        self._db.close()
+
+
+def _attempt(do: Callable[[Job], None], job: Job) -> None:
+    try:
+        do(job)
+    except (KettleError, OSError):
+        raise
+    except Exception as error:  # a bug that one job sets off must not block all the others
+        report_bug(f"the work on {job.key}")
+        raise Later(f"{job.key} waits: it met a {type(error).__name__}.", step_aside=True) from None
