@@ -1,0 +1,43 @@
+"""The pass marks of README.txt, for `check 06 --outputs DIR`, whoever wrote the code."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from kettle import InputError
+from kettle.parts.tables import read_table
+
+SAMPLE = ["A-5001 LT-101 OK", "A-5001 LT-102 short by 2", "A-5001 LT-103 short by 1"]
+SECOND = ["A-5002 LT-104 OK", "A-5002 LT-105 short by 1"]
+STOCK = Path(__file__).with_name("data") / "stock.csv"
+
+
+def judge(folder: Path) -> list[tuple[bool, str]]:
+    try:
+        text = (folder / "stock-check.txt").read_text(encoding="utf-8-sig")
+    except OSError as error:
+        return [(False, f"stock-check.txt can be read: {error.strerror}")]
+    except UnicodeError:
+        return [(False, "stock-check.txt is UTF-8 text")]
+    lines = [line.strip() for line in text.splitlines() if line.strip()]
+    expected = SAMPLE + (SECOND if any(line.startswith("A-5002 ") for line in lines) else [])
+    marks = [_once(line, lines.count(line)) for line in expected]
+    others = [line for line in lines if line not in expected]
+    marks.append((not others, "no other line" + (f", but found {others[0]!r}" if others else "")))
+    if (folder / "stock.csv").exists():
+        marks.append((_same_stock(folder / "stock.csv"), "stock.csv is unchanged"))
+    return marks
+
+
+def _once(line: str, times: int) -> tuple[bool, str]:
+    return times == 1, f"{line!r} is there once" + ("" if times == 1 else f", not {times} times")
+
+
+def _same_stock(path: Path) -> bool:
+    """By its values, so that a spreadsheet may have saved it."""
+    columns = ("product", "name", "on_shelf")
+    try:
+        now, shipped = (read_table(file, columns, numbers=["on_shelf"]) for file in (path, STOCK))
+    except InputError:
+        return False
+    return now == shipped

@@ -1,0 +1,50 @@
+"""The first limit, what starts it: an order from the shop, once. No model runs here."""
+
+from __future__ import annotations
+
+from kettle import InputError
+from kettle.parts.webhooks import (
+    App,
+    Guard,
+    Reply,
+    Request,
+    secret_word,
+    standard_webhooks,
+    webhook,
+)
+from kettle.parts.workqueue import WorkQueue
+
+from orders import parse_order, spelling
+
+PATH = "/orders"
+
+
+def make_guard(word: str, signing_secret: str = "") -> Guard:
+    """A function that takes a request and says whether it comes from the shop."""
+    if not (word.strip() or signing_secret):
+        raise InputError("Set STOCK_SECRET_WORD first. Without it, anybody could start a run.")
+    # TODO 1: Let in only the shop. standard_webhooks(signing_secret) makes a guard that wants a
+    # signature, and secret_word(word) one that wants the X-Secret-Word header. If there is a
+    # signing secret, return the first and let the word open nothing. Otherwise return the second.
+    # BEGIN ANSWER
+    if signing_secret:
+        return standard_webhooks(signing_secret)
+    return secret_word(word)
+    # END ANSWER
+
+
+def build_app(queue: WorkQueue, guard: Guard) -> App:
+    def receive(request: Request) -> Reply:
+        is_csv = request.content_type == "text/csv"
+        order = parse_order(request.body, "the CSV body" if is_csv else "the JSON body", is_csv)
+        # The same order may come again with its lines in another sequence, or in the other format.
+        meaning = sorted((spelling(product), number) for product, number in order.wanted.items())
+        # Store first, then answer: a sender that has seen 202 will never send this order again.
+        outcome = queue.add(order.id, order.wanted, meaning)
+        if outcome == "conflict":
+            return 409, f"{order.id} came before with other contents. Give this one a new id."
+        if outcome == "repeat":
+            return 200, f"{order.id} came before. Nothing was added."
+        return 202, f"{order.id} is stored."
+
+    return webhook(PATH, guard, receive)

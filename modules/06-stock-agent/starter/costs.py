@@ -1,0 +1,17 @@
+"""The third limit, what it may cost. The Agent caps one order; this caps the day."""
+
+from __future__ import annotations
+
+from kettle import Agent
+from kettle.parts.daily import DailyTotal, worst_cost
+from kettle.parts.workqueue import Later
+from kettle.run import Result
+
+
+def run_within_the_day(agent: Agent, task: str, daily: DailyTotal) -> Result:
+    worst = worst_cost(agent)
+    no_room = Later(f"Orders wait: one more could take today's cost past ${daily.limit}.")
+    # TODO 5: Before the run, daily.reserve(worst) counts the worst case as spent and returns a
+    # hold, or None if it does not fit: then raise no_room. After the run,
+    # daily.settle(hold, result.cost_usd) swaps the hold for the real cost. Return the result.
+    return agent.run(task)  # any number of orders a day
