@@ -11,18 +11,28 @@ import sys
 import tempfile
 import threading
 from contextlib import suppress
+from hashlib import sha256
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from .lessons import PACKAGE, Lesson
-from .picking import Files
 from .starters import fresh_starter, todo_line
 
 RUNTIME = 0  # the runner's number for the tests that belong to no TODO
 SECONDS = 5  # for each test, unless lesson.json gives "seconds"
+MAX_TEXT = 1_000_000
 KEPT_VARIABLES = ("PATH", "SYSTEMROOT", "LANG", "LC_ALL", "LD_LIBRARY_PATH")  # and so no key
-# os._exit, because a thread that the learner's code left running would hold up a normal exit.
-START = "import os, sys; from kettle.lab.runner import main; main(*sys.argv[1:]); os._exit(0)"
+# The collector would find no garbage while modules load, so it waits. os._exit, because a thread
+# that the learner's code left running would hold up a normal exit.
+START = """\
+import gc, os, sys
+gc.disable()
+from kettle.lab.runner import main
+gc.freeze()
+gc.enable()
+main(*sys.argv[1:])
+os._exit(0)
+"""
 
 
 class Finding(NamedTuple):
@@ -38,6 +48,7 @@ class Finding(NamedTuple):
     output: str = ""
     unwritten: bool = False
     waits_for: tuple[int, ...] = ()
+    cause: str = ""  # the kind of failure in a word or two, such as "syntax error"
 
     @property
     def state(self) -> str:
@@ -65,53 +76,65 @@ def check_lesson(
 ) -> Report:
     """`seed` picks a variant of the data. With `only`, that one TODO is tested and reported."""
     folder = lesson.require(target)
-    found = {} if only is None else {RUNTIME: Finding(RUNTIME, True)}
-    numbers = [*(todo.number for todo in lesson.todos if only in (None, todo.number)), RUNTIME]
+    if only is not None:
+        return Report(check_todos(lesson, folder, [only], seed), Finding(RUNTIME, True))
+    numbers = [*(todo.number for todo in lesson.todos), RUNTIME]
+    *todos, runtime = check_todos(lesson, folder, numbers, seed)
+    return Report(todos, runtime)
+
+
+def check_todos(
+    lesson: Lesson, folder: Path, numbers: list[int], seed: int | None, kettle: Path = PACKAGE
+) -> list[Finding]:
+    """A finding for each of `numbers`. `kettle` is the copy of this package to test with."""
+    texts = {todo.file: _read(folder / todo.file) for todo in lesson.todos}
+    settings = {name: os.environ[name] for name in KEPT_VARIABLES if name in os.environ}
+    settings.update(PYTHONPATH=str(kettle.parent), KIT_TARGET=folder.name)
+    settings.update(KIT_SEED="" if seed is None else str(seed))
+    found: dict[int, Finding] = {}
     # A hang or a crash ends the process but fails only one TODO: the rest get a new process.
     while left := [number for number in numbers if number not in found]:
-        found.update((f.number, f) for f in _run_tests(lesson, folder, left, seed))
+        found.update((f.number, f) for f in _run_tests(lesson, folder, left, settings))
         for todo in lesson.todos:
             if blockers := tuple(n for n in todo.after if n in found and not found[n].passed):
                 found[todo.number] = Finding(todo.number, False, waits_for=blockers)
-    fresh = fresh_starter(lesson)
-    return Report([_placed(found[n], lesson, folder, fresh) for n in numbers[:-1]], found[RUNTIME])
+    return _placed([found[number] for number in numbers], lesson, texts)
 
 
-def _run_tests(lesson: Lesson, folder: Path, numbers: list[int], seed: int | None) -> list[Finding]:
+def _run_tests(
+    lesson: Lesson, folder: Path, numbers: list[int], settings: dict[str, str]
+) -> list[Finding]:
     """Findings for the first of `numbers` and as many more as the process lives to give."""
-    seconds = lesson.settings.get("seconds", SECONDS)
-    with tempfile.TemporaryDirectory(prefix="kettle-check-") as scratch:
-        settings = {name: os.environ[name] for name in KEPT_VARIABLES if name in os.environ}
-        settings.update(dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TEMP", "TMP"), scratch))
-        settings.update(PYTHONPATH=str(PACKAGE.parent), KIT_TARGET=folder.name)
-        settings.update(KIT_SEED="" if seed is None else str(seed))
-        arguments = map(str, (lesson.folder.resolve(), scratch, seconds, *numbers))
-        # -S: lessons need no installed package, and looking for them slows every start.
-        _wait_for([sys.executable, "-S", "-c", START, *arguments], scratch, settings, 12 * seconds)
-        events, stack, errors = (_read(Path(scratch, n)) for n in ("events", "stack", "errors"))
-    findings, last = _read_events(events, numbers)
-    if len(findings) < len(numbers):
-        cause = _cause_of_death(last, stack, errors, folder, seconds)
-        test_file = str(last.get("test_file", ""))
-        findings.append(Finding(numbers[len(findings)], False, *cause, test_file=test_file))
+    seconds, key = lesson.settings.get("seconds", SECONDS), os.urandom(16).hex()
+    arguments = map(str, (lesson.folder.resolve(), seconds, *numbers))
+    # -S: lessons need no installed package, and looking for them slows every start.
+    command = [sys.executable, "-S", "-c", START, *arguments]
+    # Files rather than pipes: a pipe stays open for as long as any stray process holds it.
+    with tempfile.TemporaryFile() as events, tempfile.TemporaryFile() as errors:
+        with tempfile.TemporaryDirectory(prefix="kettle-check-") as scratch:
+            homes = dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TEMP", "TMP"), scratch)
+            process = subprocess.Popen(
+                command,
+                cwd=scratch,
+                env={**settings, **homes},
+                stdin=subprocess.PIPE,
+                stdout=events,
+                stderr=errors,
+                start_new_session=True,
+            )
+            _wait_for(process, key, 12 * seconds)
+        findings, last = _read_events(_written(events), key, numbers)
+        if len(findings) < len(numbers):
+            dead = Finding(numbers[len(findings)], False)
+            findings.append(dead._replace(**_death(last, _written(errors), folder, seconds)))
     return findings
 
 
-def _wait_for(command: list[str], scratch: str, settings: dict[str, str], seconds: float) -> None:
-    with open(Path(scratch, "errors"), "wb") as errors:
-        process = subprocess.Popen(
-            command,
-            cwd=scratch,
-            env=settings,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
-            stderr=errors,
-            start_new_session=True,
-        )
+def _wait_for(process: subprocess.Popen[bytes], key: str, seconds: float) -> None:
     backstop = threading.Timer(seconds, process.kill)  # in case the runner's own timer is stopped
     backstop.start()
     try:
-        process.wait()
+        process.communicate(key.encode())
     finally:
         backstop.cancel()
         process.kill()
@@ -121,48 +144,58 @@ def _wait_for(command: list[str], scratch: str, settings: dict[str, str], second
 
 
 def _read(path: Path) -> str:
-    with suppress(OSError), open(path, encoding="utf-8", errors="replace") as file:
-        return file.read(1_000_000)
+    with suppress(OSError), open(path, encoding="utf-8-sig", errors="replace") as file:
+        return file.read(MAX_TEXT)
     return ""
 
 
-def _read_events(text: str, numbers: list[int]) -> tuple[list[Finding], dict[str, Any]]:
+def _written(file: IO[bytes]) -> str:
+    file.seek(0)
+    return file.read(MAX_TEXT).decode(errors="replace")
+
+
+def _read_events(text: str, key: str, numbers: list[int]) -> tuple[list[Finding], dict[str, Any]]:
     """The findings that came in the order asked for, and what was said of the test after them."""
     findings: list[Finding] = []
     last: dict[str, Any] = {}
-    with suppress(
-        ValueError, TypeError, IndexError
-    ):  # stop at a line that the runner did not write
-        for event in map(json.loads, text.splitlines()):
-            if "number" not in event:
-                last.update(event)
-            elif event["number"] == numbers[len(findings)]:
-                findings.append(Finding(**event))
+    for signature, _, line in (signed.partition(" ") for signed in text.splitlines()):
+        if signature != sha256((key + line).encode()).hexdigest():
+            return findings, {**last, "tampered": True}
+        event = json.loads(line)
+        if "number" not in event:
+            last.update(event)
+        elif [event["number"]] == numbers[len(findings) :][:1]:
+            findings.append(Finding(**event))
     return findings, last
 
 
-def _cause_of_death(
-    last: dict[str, Any], stack: str, errors: str, folder: Path, seconds: float
-) -> tuple[str, str, int]:
-    if last.get("tampered"):
-        return "The code changes unittest or the tests, so their result does not count.", "", 0
-    if stack:
-        message = f"Still running after {seconds} seconds. Look for a loop that never ends."
-        own = re.search(rf'[/\\]{folder.name}[/\\]+([^/\\"]+)", line (\d+)', stack)
-        return (message, own[1], int(own[2])) if own else (message, "", 0)
+def _death(last: dict[str, Any], errors: str, folder: Path, seconds: float) -> dict[str, Any]:
+    """The fields of a finding that say why the process ended early."""
     if not last:
-        return f"The lesson's tests could not start: {errors.strip()[-500:]}", "", 0
-    return (
-        "The code ended the whole process (os._exit, or a crash) before the test was over.",
-        "",
-        0,
-    )
+        return {"cause": "crash", "message": f"The lesson's tests could not start: {errors[-500:]}"}
+    about = {name: last.get(name, "") for name in ("test", "test_file")}
+    if last.get("tampered"):
+        message = "The code changes unittest or the tests, so their result does not count."
+        return {**about, "cause": "tampering", "message": message}
+    if "Timeout (" in errors:
+        message = f"Still running after {seconds} seconds. Look for a loop that never ends."
+        own = re.search(rf'[/\\]{folder.name}[/\\]+([^/\\"]+)", line (\d+)', errors)
+        place = {"file": own[1], "line": int(own[2])} if own else {}
+        return {**about, **place, "cause": "timeout", "message": message}
+    message = "The code ended the whole process (os._exit, or a crash) before the test was over."
+    return {**about, "cause": "crash", "message": message}
 
 
-def _placed(finding: Finding, lesson: Lesson, folder: Path, fresh: Files) -> Finding:
-    """Point at the TODO itself, unless the failure has a line of its own."""
-    todo = lesson.todo(finding.number)
-    text = _read(folder / todo.file)
-    if not finding.passed and text.encode() == fresh[todo.file]:
-        finding = finding._replace(unwritten=True)  # not begun, which is kinder than "failed"
-    return finding if finding.file else finding._replace(file=todo.file, line=todo_line(text, todo))
+def _placed(findings: list[Finding], lesson: Lesson, texts: dict[str, str]) -> list[Finding]:
+    """Point each at its TODO, unless the failure has a line of its own."""
+    fresh = {} if all(finding.passed for finding in findings) else fresh_starter(lesson)
+    placed = []
+    for finding in findings:
+        if finding.number != RUNTIME:
+            todo = lesson.todo(finding.number)
+            if not finding.passed and texts[todo.file].encode() == fresh[todo.file]:
+                finding = finding._replace(unwritten=True)  # not begun: kinder than "failed"
+            if not finding.file:
+                finding = finding._replace(file=todo.file, line=todo_line(texts[todo.file], todo))
+        placed.append(finding)
+    return placed
