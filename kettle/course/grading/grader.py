@@ -1,0 +1,136 @@
+"""Tests each submission with `check`'s own runner, in a scratch kit that holds no answers."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from ...errors import InputError
+from ...parts.progress_bar import ProgressBar
+from ..checking import Finding, check_todos
+from ..downloads import module_files
+from ..lessons import PACKAGE, Lesson
+from ..picking import Files, pick, write_files
+from ..starters import fresh_starter
+from .private import PrivateTests
+from .submissions import Submission
+from .work import Work, find_work
+
+ORDINARY = ("", "not written", "wrong result", "exception")  # causes that the status leaves out
+
+
+class Grade(NamedTuple):
+    student: str
+    source: str  # the names of what was handed in
+    status: str
+    todos: list[Finding]  # in teaching order
+    notes: list[str]
+    private: dict[int, str]  # by TODO: where the private test is that it failed
+
+    @property
+    def score(self) -> int:
+        return sum(finding.passed for finding in self.todos)
+
+    @property
+    def flag(self) -> str:
+        """Why the instructor should look at this one, if they should."""
+        if self.status != "graded":
+            return self.status
+        return "see note" if self.notes else ""
+
+
+class Grader:
+    """Get one from `open_grader`. It may grade in several threads at once."""
+
+    def __init__(
+        self, lesson: Lesson, seed: int | None, private: PrivateTests | None, scratch: Path
+    ) -> None:
+        self.lesson, self.seed, self.private, self.scratch = lesson, seed, private, scratch
+        self.fresh = fresh_starter(lesson)
+        self.kit = module_files([lesson], solutions=False)
+        for name, content in private.files.items() if private else ():
+            self.kit[f"modules/{lesson.name}/tests/{name}"] = content
+        # Tests get a copy of kettle, because the real one lies next to the solutions.
+        shutil.copytree(PACKAGE, scratch / "kettle", ignore=shutil.ignore_patterns("_kit", ".*"))
+
+    def grade_all(self, submissions: list[Submission]) -> list[Grade]:
+        # Each thread only waits for a process. More than the cores would eat into time limits.
+        pool = ThreadPoolExecutor(_cores())
+        try:
+            with ProgressBar(len(submissions), "Grading") as bar:
+                jobs = [pool.submit(self.grade, submission) for submission in submissions]
+                for _ in as_completed(jobs):
+                    bar.advance()
+                return [job.result() for job in jobs]
+        finally:
+            pool.shutdown(cancel_futures=True)  # on Ctrl-C, start no more
+
+    def work_in(self, submission: Submission) -> Work:
+        try:
+            return find_work(submission.entries(), self.lesson, self.fresh)
+        except InputError as error:
+            return Work({}, [str(error)], "unreadable")
+
+    def grade(self, submission: Submission) -> Grade:
+        try:
+            return self._grade(submission, self.work_in(submission))
+        except Exception as error:  # whatever one submission does, it gets its row
+            note = f"Grading stopped with {type(error).__name__}. Look at this one by hand."
+            return self._grade(submission, Work({}, [note], "not graded"))
+
+    def _grade(self, submission: Submission, work: Work) -> Grade:
+        todos = [Finding(todo.number, False, cause=work.problem) for todo in self.lesson.todos]
+        places = {}
+        if not work.problem:
+            todos = self.test(work.files)
+            if self.private:
+                places = {f.number: place for f in todos if (place := self.private.place_of(f))}
+                todos = [self.private.withhold(f, {**self.fresh, **work.files}) for f in todos]
+        status = next((f.cause for f in todos if f.cause not in ORDINARY), "graded")
+        return Grade(submission.student, submission.source, status, todos, work.notes, places)
+
+    def test(self, files: Files) -> list[Finding]:
+        """Lay these files over the untouched starter, in a kit of their own, and test them."""
+        with tempfile.TemporaryDirectory(dir=self.scratch) as kit:
+            starter = f"modules/{self.lesson.name}/starter/"
+            write_files({**self.kit, **{starter + n: c for n, c in files.items()}}, Path(kit))
+            copy = Lesson(Path(kit, "modules", self.lesson.name))
+            numbers = [todo.number for todo in copy.todos]
+            findings = check_todos(copy, copy.starter, numbers, self.seed, self.scratch / "kettle")
+        for folder in (copy.starter, kit):  # a scratch path means nothing to the student
+            findings = [
+                f._replace(message=f.message.replace(f"{folder}{os.sep}", "")) for f in findings
+            ]
+        return findings
+
+    def try_out(self) -> None:
+        """Stop before anyone loses a mark to a test that is itself wrong."""
+        has_solution = self.lesson.solution.is_dir()
+        for finding in self.test(pick(self.lesson.solution) if has_solution else {}):
+            if not finding.passed and (has_solution or finding.cause == "crash"):
+                place = (self.private and self.private.place_of(finding)) or finding.test
+                lines = finding.message.strip().splitlines()
+                if not finding.test:  # a traceback, whose last line says it all
+                    raise InputError(f"The tests could not start: {lines[-1]}")
+                raise InputError(f"{place}: the solution itself fails this. {' '.join(lines)}")
+
+
+@contextmanager
+def open_grader(
+    lesson: Lesson, seed: int | None = None, extra_tests: Path | None = None
+) -> Iterator[Grader]:
+    private = PrivateTests(extra_tests, lesson) if extra_tests else None
+    with tempfile.TemporaryDirectory(prefix="kettle-grade-") as scratch:
+        yield Grader(lesson, seed, private, Path(scratch).resolve())
+
+
+def _cores() -> int:
+    """Those that we may use, which in a container are fewer than the machine has."""
+    usable = getattr(os, "sched_getaffinity", None)
+    return len(usable(0)) if usable else os.cpu_count() or 1

@@ -1,0 +1,53 @@
+"""The autograder for Gradescope: the files of its zip, and what it runs there."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+from typing import Any
+
+from ..downloads import module_files
+from ..lessons import PACKAGE, Lesson, find_lesson
+from ..picking import Files, pick
+from ..templates import render
+from .feedback import advice, notes, reason
+from .grader import Grade, open_grader
+from .submissions import one_submission
+
+PRIVATE = "private-tests"  # in the lesson's folder, where the runner refuses to open them
+
+
+def autograder_files(lesson: Lesson, seed: int | None, extra_tests: Path | None) -> Files:
+    """Without the solution: a submission runs on the machine that holds these files."""
+    return {
+        **render("gradescope", number=lesson.number, seed=str(seed)),
+        **pick(PACKAGE, "kettle/"),
+        **module_files([lesson], solutions=False),
+        **(pick(extra_tests, f"modules/{lesson.name}/{PRIVATE}/") if extra_tests else {}),
+    }
+
+
+def run_autograder(root: Path, number: str, seed: int | None) -> None:
+    lesson = find_lesson(number, root / "source")
+    private = lesson.folder / PRIVATE
+    with open_grader(lesson, seed, private if private.is_dir() else None) as grader:
+        grade = grader.grade(one_submission(root / "submission"))
+    (root / "results").mkdir(exist_ok=True)
+    (root / "results" / "results.json").write_bytes(json.dumps(results(grade, lesson)).encode())
+
+
+def results(grade: Grade, lesson: Lesson) -> dict[str, Any]:
+    tests = [
+        {
+            "name": f"TODO {finding.number}: {lesson.todo(finding.number).title}",
+            "score": int(finding.passed),
+            "max_score": 1,
+            "status": "passed" if finding.passed else "failed",
+            "output": reason(finding),
+            "output_format": "text",  # and so never HTML
+        }
+        for finding in grade.todos
+    ]
+    output = "\n".join([*notes(grade), advice(lesson)])
+    shown = {"output_format": "text", "visibility": "visible", "stdout_visibility": "hidden"}
+    return {"score": grade.score, "output": output, **shown, "tests": tests}
