@@ -62,6 +62,12 @@ def test_reply_to_is_kept_apart_and_the_subject_is_one_line():
     assert mail == Mail("", "Hi Bcc: eve", "Hi", "<1@x>", "", "eve@x.example", "today")
 
 
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_any_line_ends(end):
+    lines = ["Content-Transfer-Encoding: quoted-printable", "", "Order A-=", "1", "Ann"]
+    assert parse_mail(end.join(lines).encode(), "m").text == "Order A-1\nAnn"
+
+
 def test_text_on_both_sides_of_a_photo_is_read():
     message = EmailMessage()
     message.set_content("See:", charset="iso-8859-1")

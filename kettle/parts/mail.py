@@ -158,6 +158,8 @@ POLICY = email.policy.default.clone(header_factory=_parse_header, message_factor
 def _parse(data: bytes) -> EmailMessage:
     _within_limit("bytes", len(data))
     _within_limit("lines", data.count(b"\n") + data.count(b"\r") - data.count(b"\r\n"))
+    if b"\n" not in data:  # Python would lose quoted-printable text with these line ends
+        data = data.replace(b"\r", b"\n")
     message = email.message_from_bytes(data.removeprefix(b"\xef\xbb\xbf").lstrip(), policy=POLICY)
     if not message:
         raise ValueError("it does not start with a header, such as From:, in UTF-8 or ASCII")
