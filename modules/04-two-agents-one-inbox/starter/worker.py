@@ -1,0 +1,126 @@
+"""Handles each message once, however many workers there are and whenever one of them dies."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from hashlib import sha256
+from pathlib import Path
+from typing import Callable
+
+from kettle.clock import timestamp
+from kettle.files import lock, open_private, sync_folder, try_lock
+from kettle.jsontext import to_json
+from kettle.parts.mail import Mail
+from kettle.parts.state import Database
+from kettle.parts.text import visible
+
+from drafts import make_draft
+from verdict import Verdict
+
+MAX_TRIES = 3  # a message that kills its worker must not do so, and cost money, for ever
+STATE = "handled.db"
+VERSIONS = [
+    """CREATE TABLE messages (
+        key TEXT PRIMARY KEY, file TEXT, sender TEXT, tries INTEGER,
+        outcome TEXT, why TEXT, run TEXT, time TEXT)"""
+]
+
+
+def identity(mail: Mail) -> tuple[str, ...]:
+    """Two files hold the same message if this is equal. Only the first of them is handled."""
+    # TODO 5: A sender picks the Message-ID, and may repeat it or leave it out. Return everything
+    # that tells two messages apart: sender, date, subject, text and message_id.
+    return (mail.message_id,)
+
+
+def key_of(mail: Mail) -> str:
+    """A name for the message's files, with none of the sender's characters in it."""
+    return sha256(to_json(identity(mail)).encode()).hexdigest()[:32]
+
+
+class Worker:
+    def __init__(self, workdir: Path, consider: Callable[[Mail], Verdict]) -> None:
+        self.consider = consider
+        self.claims, self.drafts = workdir / "claims", workdir / "drafts"
+        for folder in (self.claims, self.drafts):
+            folder.mkdir(exist_ok=True)
+        self.state = Database(workdir / STATE, VERSIONS)
+
+    def work(self, inbox: Iterable[tuple[str, Mail]]) -> Iterator[tuple[str, Mail, Verdict]]:
+        """Pass over what another worker holds. Come back to it, in case that worker dies."""
+        held = []
+        for name, mail in inbox:
+            if verdict := self._claim(name, mail, wait=False):
+                yield name, mail, verdict
+            else:
+                held.append((name, mail))
+        for name, mail in held:
+            if verdict := self._claim(name, mail, wait=True):
+                yield name, mail, verdict
+
+    def _claim(self, name: str, mail: Mail, wait: bool) -> Verdict | None:
+        """A claim is a lock on a file, which the system frees the moment that its holder dies."""
+        key = key_of(mail)
+        claim = self.claims / f"{key}.lock"
+        with open(open_private(claim), "rb") as file:
+            if wait:
+                lock(file.fileno())
+            elif not try_lock(file.fileno()):
+                return None
+            verdict = self._handle(key, name, mail)
+        if self._handled_as(key):  # until then, all workers must lock the very same file
+            with suppress(OSError):
+                claim.unlink()
+        return verdict
+
+    def _handle(self, key: str, name: str, mail: Mail) -> Verdict:
+        """Write the draft out of sight, record the message as handled, and then show the draft.
+
+        Die before the record, and the next worker starts again. Die after it, and the next
+        worker only does the last step. Either way a person gets one draft.
+        """
+        hidden = self.claims / f"{key}.draft"
+        if first := self._handled_as(key):
+            verdict = Verdict("skipped", f"Already handled as {first}.")
+        else:
+            hidden.unlink(missing_ok=True)
+            verdict = self._try(key, name, mail)
+            if verdict.outcome == "drafted":
+                _write_to_disk(hidden, make_draft(mail, verdict.text))
+            self._record(key, verdict)
+        with suppress(FileNotFoundError):
+            hidden.replace(self.drafts / f"{key}.eml")
+        return verdict
+
+    def _handled_as(self, key: str) -> str | None:
+        rows = self.state.rows("SELECT file FROM messages WHERE key = ? AND outcome NOT NULL", key)
+        return rows[0]["file"] if rows else None
+
+    def _try(self, key: str, name: str, mail: Mail) -> Verdict:
+        with self.state.transaction() as db:
+            new = "INSERT OR IGNORE INTO messages (key, file, sender, tries) VALUES (?, ?, ?, 0)"
+            db.execute(new, (key, visible(name), mail.sender))
+            (tries,) = db.execute("SELECT tries FROM messages WHERE key = ?", (key,)).fetchone()
+            db.execute("UPDATE messages SET tries = tries + 1 WHERE key = ?", (key,))
+        if tries >= MAX_TRIES:
+            return Verdict("for a person", f"A worker died on it {tries} times.")
+        return self.consider(mail)
+
+    def _record(self, key: str, verdict: Verdict) -> None:
+        if verdict.outcome == "failed" and not verdict.cost_usd:
+            # Its budget is untouched, as after a wrong API key, so the next run may try again.
+            self.state.rows("UPDATE messages SET tries = tries - 1 WHERE key = ?", key)
+            return
+        why = f"drafts/{key}.eml" if verdict.outcome == "drafted" else visible(verdict.text)
+        done = "UPDATE messages SET outcome = ?, why = ?, run = ?, time = ? WHERE key = ?"
+        self.state.rows(done, verdict.outcome, why, verdict.run_id, timestamp(), key)
+
+
+def _write_to_disk(path: Path, content: bytes) -> None:
+    with open(open_private(path), "wb") as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+    sync_folder(path.parent)
