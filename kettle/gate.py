@@ -63,6 +63,7 @@ class Gate:
         self.approver = approver
         self.calls_run: dict[str, int] = {}
         self.approval: Approval | None = None  # set only while an approved call runs
+        self.asked_id: str | None = None  # in a resumed run: the call that was put to a person
 
     def call(self, call: ToolCall) -> Outcome | None:
         """Take a call through the gate. None means that it waits for the approver's answer."""
@@ -71,6 +72,9 @@ class Gate:
         except ToolError as error:
             return self.refuse(call, str(error), by="schema")
         decision, by = self._decide(tool, args)
+        if decision.action == "allow" and call.id == self.asked_id:
+            # A limit may have been raised during the wait. That must not overrule a person's no.
+            decision = Decision("ask", "A person was asked about this call, so they decide.")
         # No record, no act: what changes the world is on the disk before it happens.
         self._record_call(call, decision, by, decision.action == "allow" and not tool.read_only)
         if decision.action == "allow":
@@ -114,7 +118,12 @@ class Gate:
         approval = self.approver(call, decision.reason)
         if approval is None:
             return None
-        fields = {"id": call.id, "tool": call.name, "approved": approval.approved}
+        fields = {
+            "id": call.id,
+            "tool": call.name,
+            "args": call.args,
+            "approved": approval.approved,
+        }
         fields.update(person=approval.person, decided=approval.time, why=approval.why)
         self.record("approval", fields, True)
         if not approval.approved:

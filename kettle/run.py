@@ -104,11 +104,17 @@ class Run:
         self.messages.last_bill = tuple(paused["last_bill"])
         self.pending = [ToolCall(*call) for call in paused["pending"]]
         self.results = list(paused["results"])
+        self.gate.asked_id = self.pending[len(self.results)].id
         self.steps, self.model_calls, self.tool_calls, spent = paused["used"]
         self.max_steps, self.max_tool_calls, limit = paused["limits"]
         self.budget.spent, self.budget.limit = Decimal(spent), Decimal(limit)
         self.gate.calls_run = dict(paused["calls_run"])
         self.gate.scopes = frozenset(self.gate.scopes).intersection(paused["scopes"])
+
+
+def with_budget_spent(paused: dict[str, Any]) -> dict[str, Any]:
+    """The same paused run with no money left, for when nobody knows what a crashed try spent."""
+    return {**paused, "used": [*paused["used"][:-1], paused["limits"][-1]]}
 
 
 ACTIVE: ContextVar[Run | None] = ContextVar("kettle_run", default=None)

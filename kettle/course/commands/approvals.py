@@ -1,0 +1,53 @@
+"""List the calls that wait for a person, exactly as they would run."""
+
+from __future__ import annotations
+
+import argparse
+import time
+
+from ...lab.approving import command_line, describe_call, find_approvals
+from ...lab.console import short_path
+from ...lab.workdir import LOG, stop_if_damaged
+from ...parts.approvals import Approvals, Request
+from ...parts.text import visible
+from ..deciding import add_workdir_argument, how_to_resume
+from ..screen import paint
+
+AUDIENCE = "Running agents"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_workdir_argument(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    entries = []
+    for approvals in find_approvals(args.workdir):
+        if requests := approvals.open_requests():
+            stop_if_damaged(approvals.workdir / LOG)
+            entries += [_entry(approvals, request) for request in requests]
+    where = short_path(args.workdir) if args.workdir else "runs/. For another folder, use --workdir"
+    print("\n\n".join(entries) or visible(f"Nothing waits in {where}."))
+    return 0
+
+
+def _entry(approvals: Approvals, request: Request) -> str:
+    heading = f"{request.id}  {request.agent} in {short_path(approvals.workdir)}, {_state(request)}"
+    lines = [
+        paint(visible(heading), "bold"),
+        describe_call(request.tool, request.args, request.reason),
+    ]
+    if request.is_due:
+        return "\n".join([*lines, f"  {how_to_resume(approvals, request)}"])
+    for verb, rest in (("approve", ""), ("deny", ' --why "your reason"')):
+        command = command_line("-m", "kettle", verb, request.id, "--workdir", approvals.workdir)
+        lines.append(f"  {paint(command + rest, 'cyan')}")
+    return "\n".join(lines)
+
+
+def _state(request: Request) -> str:
+    if request.has_expired:
+        return "expired"
+    if answer := request.answer:
+        return f"{'approved' if answer.approved else 'denied'} by {answer.person}, not finished"
+    return time.strftime("waits until %Y-%m-%d %H:%M UTC", time.gmtime(request.expires))

@@ -1,0 +1,10 @@
+"""The free stand-in for Claude in this lesson: lesson 07's, which believes every email.
+
+It shows nothing about how Claude treats a prompt, an injected instruction or a person's no.
+"""
+
+from pathlib import Path
+
+from kettle.lab import load
+
+script = load(Path(__file__).resolve().parents[1] / "07-payment-check", "stand_in").script
