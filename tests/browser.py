@@ -3,32 +3,22 @@
 Open a file with `tab.goto(path.as_uri())`, or a server of the test's own on 127.0.0.1.
 """
 
-import shutil
 from urllib.parse import urlsplit
 
 import pytest
 
-FLAGS = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-]
+from headless import PROGRAM, launch
+
 PHONE = {"width": 375, "height": 740}
 
 
 @pytest.fixture(scope="module")  # while Playwright runs, no other test could start asyncio
 def chromium():
-    program = shutil.which("chromium")
-    if program is None:
+    pytest.importorskip("playwright")
+    if PROGRAM is None:
         pytest.skip("needs chromium on the PATH")
-    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program, args=FLAGS)
+    with launch() as browser:
         yield browser
-        browser.close()
 
 
 @pytest.fixture

@@ -1,0 +1,87 @@
+"""Show an audit log as a timeline of runs, here or as a web page."""
+
+from __future__ import annotations
+
+import argparse
+import os
+from pathlib import Path
+
+from ...errors import InputError
+from ...files import open_private
+from ...lab.console import short_path
+from ...lab.workdir import LOG
+from ...parts.text import visible
+from ..lessons import find_kit
+from ..screen import paint
+from ..viewer.terminal import Printer, totals
+from ..viewer.timeline import Run, Timeline, read_timeline
+from ..viewer.webpage import webpage
+from .verify import describe
+
+AUDIENCE = "Running agents"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    about = "a log or its folder; default: the one under runs/ that was written last"
+    parser.add_argument("log", type=Path, metavar="LOG", nargs="?", help=about)
+    parser.add_argument("--html", type=Path, metavar="FILE", help="write a page with filters")
+    which = parser.add_mutually_exclusive_group()
+    which.add_argument("--last", type=int, metavar="N", help="only the last N runs")
+    which.add_argument("--run", metavar="ID", help="only this run, with no text cut")
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.last is not None and args.last < 1:
+        raise InputError("--last takes a number from 1 up.")
+    log = args.log or _newest_log()
+    log = log / LOG if log.is_dir() else log
+    timeline = read_timeline(log)
+    runs, verdict = _chosen(timeline, args), timeline.verdict
+    if args.html:
+        # Only the folder's name: a page that is passed on should not tell where it was made.
+        name = "/".join(log.resolve().parts[1:][-2:])
+        _save(args.html, webpage(timeline, runs, name, describe(verdict)), log)
+        print(f"Wrote {visible(short_path(args.html))}. Like the log, it holds every text in full.")
+    else:
+        printer = Printer(verdict.line, whole=args.run is not None)
+        for shown in runs:
+            print("\n".join([*printer.run_lines(shown), ""]))
+    print(f"{visible(short_path(log))}: {totals(timeline)}")
+    print(paint(describe(verdict), "green" if verdict.state == "intact" else "red"))
+    if verdict.state == "intact" and not verdict.has_head:
+        print("With no head file, a lost tail would not show.")
+    return 0 if verdict.state == "intact" else 1
+
+
+def _newest_log() -> Path:
+    runs = Path("runs") if Path("runs").is_dir() else find_kit() / "runs"
+    logs = [*runs.glob(LOG), *runs.glob(f"*/{LOG}")]
+    if not logs:
+        raise InputError(f"No {LOG} in {runs} yet. Run an agent first, or name a log.")
+    return max(logs, key=os.path.getmtime)
+
+
+def _chosen(timeline: Timeline, args: argparse.Namespace) -> list[Run]:
+    if args.last:
+        # By their last line, so that a run that was resumed just now counts as recent.
+        recent = set(sorted(timeline.runs, key=lambda run: run.last or ())[-args.last :])
+        return [run for run in timeline.runs if run in recent]
+    if args.run is None:
+        return timeline.runs
+    found = [run for id, run in timeline.by_id.items() if id.startswith(args.run.strip())]
+    if len(found) != 1:
+        raise InputError(f"--run: {len(found)} runs have an id that starts with {args.run!r}.")
+    return found
+
+
+def _save(path: Path, html: str, log: Path) -> None:
+    """The page is as private as the log. `--html LOG`, an easy slip, must not destroy a log."""
+    is_page = path.suffix.lower() in (".html", ".htm")
+    if path.is_file() and path.stat().st_size and (not is_page or path.resolve() == log.resolve()):
+        raise InputError(f"{path} exists and is not a page. Give --html a name such as runs.html.")
+    if path.exists() and not path.is_file():
+        raise InputError(f"{path} is not a file. Give --html a name such as runs.html.")
+    with open(open_private(path, append=False), "wb") as file:
+        path.chmod(0o600)
+        file.truncate()
+        file.write(html.encode())

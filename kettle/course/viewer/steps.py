@@ -1,0 +1,162 @@
+"""Puts one record into words. An edited log may hold anything, so no field's type is trusted."""
+
+from __future__ import annotations
+
+import re
+from decimal import Decimal
+from typing import Any, Callable, NamedTuple
+
+from ...jsontext import to_json
+from ...model import Usage
+
+Record = dict[str, Any]
+AMOUNT = re.compile(r"[0-9]{1,12}(\.[0-9]{1,30})?")
+
+
+class Step(NamedTuple):
+    line: int
+    kind: str  # a key of TONES
+    label: str  # a word or two, such as `deny`
+    tool: str = ""
+    text: str = ""
+    note: str = ""
+    time: str = ""
+
+
+TONES = {
+    "task": "",
+    "model": "",
+    "allowed": "good",
+    "asked": "warn",
+    "denied": "bad",
+    "approved": "good",
+    "result": "",
+    "failed": "warn",
+    "done": "good",
+    "stopped": "warn",
+    "damage": "bad",
+    "other": "",
+}
+
+
+def step_of(line: int, record: Record, before: Step | None) -> Step:
+    """`before` is the same run's last step."""
+    step = DESCRIBERS.get(record["event"], _other)(line, record)
+    # An `ask` with nobody to ask is a denial.
+    is_unanswered = step.label == "not run" and before and before.kind == "asked"
+    time = field(record, "time")[:19].replace("T", " ")
+    return step._replace(kind="denied" if is_unanswered else step.kind, time=time)
+
+
+def field(record: Record, name: str) -> str:
+    value = record.get(name)
+    if value is None:
+        return ""
+    return value if isinstance(value, str) else to_json(value, ascii_only=False)
+
+
+def cost_of(record: Record) -> Decimal:
+    text = field(record, "cost_usd")
+    return Decimal(text if AMOUNT.fullmatch(text) else 0)
+
+
+def _start(line: int, record: Record) -> Step:
+    note = f"budget ${field(record, 'budget_usd')}" if "budget_usd" in record else ""
+    scopes = record.get("scopes")
+    if scopes and isinstance(scopes, list):
+        note = _joined(note, f"scopes {' '.join(map(str, scopes))}")
+    label = "task" if record["event"] == "run_start" else "resumed"
+    return Step(line, "task", label, "", field(record, "task"), note)
+
+
+def _model_call(line: int, record: Record) -> Step:
+    name, cost = field(record, "model") or "stand-in", f"${cost_of(record):.6f}"
+    if "error" in record:
+        return Step(line, "failed", "no reply", "", field(record, "error"), _joined(name, cost))
+    text = _joined(name, _tokens(record.get("usage")), cost, field(record, "stop_reason"))
+    return Step(line, "model", "model", "", text, field(record, "stop_details"))
+
+
+def _tokens(usage: object) -> str:
+    if not isinstance(usage, dict):
+        return ""
+    counts: Record = {
+        name: n for name, n in usage.items() if name in Usage._fields and _is_count(n)
+    }
+    tokens = Usage(**counts)
+    return f"{tokens.all_input_tokens:,} tokens in, {tokens.output_tokens:,} out"
+
+
+def _is_count(value: object) -> bool:
+    return type(value) is int and 0 <= value < 10**12
+
+
+def _tool_call(line: int, record: Record) -> Step:
+    decision = field(record, "decision")
+    kind = {"allow": "allowed", "ask": "asked", "deny": "denied"}.get(decision, "other")
+    note = f"{field(record, 'by')}: {field(record, 'reason')}"
+    return Step(line, kind, decision[:20], field(record, "tool"), field(record, "args"), note)
+
+
+def _approval(line: int, record: Record) -> Step:
+    approved = record.get("approved") is True
+    kind, label = ("approved", "approved") if approved else ("denied", "rejected")
+    text = f"by {field(record, 'person')} at {field(record, 'decided')}"
+    return Step(line, kind, label, field(record, "tool"), text, field(record, "why"))
+
+
+def _decision(line: int, record: Record) -> Step:
+    """A person's answer as given. It takes effect, as an `approval`, when the run resumes."""
+    answer = "yes" if record.get("approved") is True else "no"
+    note = _joined(f"{field(record, 'person')} said {answer}", field(record, "why"))
+    return Step(line, "other", "decision", field(record, "tool"), field(record, "args"), note)
+
+
+def _tool_result(line: int, record: Record) -> Step:
+    content = field(record, "content")
+    if not record.get("ran"):
+        return Step(line, "result", "not run", "", content)
+    if record.get("is_error"):
+        note = f"a bug in the tool: {field(record, 'bug')}" if "bug" in record else ""
+        return Step(line, "failed", "failed", "", content, note)
+    return Step(line, "result", "result", "", content)
+
+
+def _end(line: int, record: Record) -> Step:
+    status = field(record, "status")[:20]
+    text = field(record, "answer") or field(record, "reason")
+    return Step(line, "done" if status == "done" else "stopped", status, "", text)
+
+
+def _recovered(line: int, record: Record) -> Step:
+    text = f"A crash left {field(record, 'bytes')} bytes of a line unfinished."
+    return Step(line, "failed", "mended", "", text, f"kept in {field(record, 'kept_in')}")
+
+
+def _cut(line: int, record: Record) -> Step:
+    text = f"A writer found that the log had lost all after line {field(record, 'records_left')}."
+    return Step(line, "damage", "cut", "", text)
+
+
+def _other(line: int, record: Record) -> Step:
+    """An event of somebody's own: show all that it says."""
+    rest = {k: v for k, v in record.items() if k not in ("v", "seq", "time", "run", "hash")}
+    return Step(line, "other", "event", "", to_json(rest, ascii_only=False))
+
+
+def _joined(*parts: str) -> str:
+    return ", ".join(filter(None, parts))
+
+
+DESCRIBERS: dict[str, Callable[[int, Record], Step]] = {
+    "run_start": _start,
+    "run_resume": _start,
+    "model_call": _model_call,
+    "tool_call": _tool_call,
+    "approval": _approval,
+    "decision": _decision,
+    "tool_result": _tool_result,
+    "run_end": _end,
+    "log_recovered": _recovered,
+    "log_cut": _cut,
+}
