@@ -6,7 +6,7 @@ PINS = $(shell $(PYTHON) -c 'import sys; print("-c constraints.txt" * (sys.versi
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: test lint format starters kit-zip new-module bench
+.PHONY: test lint format starters kit-zip new-module bench site pictures
 
 test: $(VENV)/ready
 	$(BIN)/python -m pytest -q -n auto $(ARGS)
@@ -15,7 +15,7 @@ test: $(VENV)/ready
 lint: $(VENV)/ready
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy --strict kettle $(wildcard bench/*.py)
+	$(BIN)/mypy --strict kettle $(wildcard bench/*.py website/*.py)
 	set -e; for lesson in modules/*/; do $(BIN)/mypy --strict $${lesson}solution/*.py $$lesson*.py; done
 	$(BIN)/python -m kettle starters --check
 
@@ -31,6 +31,13 @@ kit-zip:
 
 new-module:
 	$(PYTHON) -m kettle new-module "$(NAME)"
+
+site: $(VENV)/ready
+	$(BIN)/python -m website $(ARGS)
+
+pictures: $(VENV)/ready
+	$(BIN)/python -m pip install -q pillow $(PINS)
+	$(BIN)/python -m website.pictures
 
 bench: .venv-bench/ready
 	.venv-bench/bin/python -m bench $(ARGS)

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 PROGRAM = shutil.which("chromium")
 FLAGS = [
     "--disable-gpu",
+    "--disable-lcd-text",  # coloured fringes make screenshots large
     "--disable-quic",
     "--no-first-run",
     "--disable-background-networking",

@@ -1,0 +1,130 @@
+"""Build the course site: lay out its pages in a scratch folder, then run the generator on them."""
+
+from __future__ import annotations
+
+import json
+import os
+import posixpath
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from kettle.course.downloads import TOP
+from kettle.course.lessons import Lesson, all_lessons, find_kit
+from kettle.course.picking import Files, pick, write_files
+from kettle.errors import InputError, KettleError
+from kettle.lab.console import Parser, run_main, short_path
+
+from .lessons import downloads_page, lesson_page, syllabus_page
+from .text import draw_diagrams, relink, tidy
+
+HERE = Path(__file__).parent
+SYLLABUS = f"{TOP}/README.md"
+MARK = "assets/course.js"  # a folder that has this is an earlier build, and may be replaced
+
+
+def main() -> int:
+    parser = Parser(prog="make site", description=__doc__)
+    parser.add_argument("--no-solutions", action="store_true", help="leave them out of the zips")
+    parser.add_argument("--out", type=Path, default=Path("site"), metavar="DIR")
+    args = parser.parse_args()
+    if sys.version_info < (3, 11):  # noqa: UP036
+        raise InputError("The site generator needs Python 3.11 or newer.")
+    if args.out.exists() and any(args.out.iterdir()) and not (args.out / MARK).exists():
+        raise InputError(
+            f"{args.out} holds files that are not a course site. Choose another --out."
+        )
+    with tempfile.TemporaryDirectory() as scratch:
+        built = build(find_kit(), Path(scratch), args.no_solutions)
+        _publish(built, args.out)
+    folder = short_path(args.out)
+    print(f"Built {folder}. To look at it: python3 -m http.server -b 127.0.0.1 -d {folder}")
+    return 0
+
+
+def build(kit: Path, scratch: Path, no_solutions: bool) -> Path:
+    lessons, pages = all_lessons(kit), scratch / "pages"
+    _python(kit, "kettle", "zip", "--out", pages / "downloads", *["--no-solutions"] * no_solutions)
+    sizes = {path.name: path.stat().st_size for path in sorted(pages.glob("downloads/*.zip"))}
+    files = {**_pages(kit, lessons), "downloads.md": downloads_page(sizes).encode()}
+    write_files({**files, **pick(HERE / "assets", "assets/")}, pages)
+    settings = (HERE / "zensical.toml").read_text("utf-8") + _navigation(lessons, files)
+    (scratch / "zensical.toml").write_text(settings, "utf-8")
+    _python(scratch, "zensical", "build", "--strict")
+    # Its links would have to know the site's address. The host's own error page does better.
+    (scratch / "site/404.html").unlink(missing_ok=True)
+    return scratch / "site"
+
+
+def _pages(kit: Path, lessons: list[Lesson]) -> Files:
+    """Only texts and their pictures: no solution, test or data file becomes a page."""
+    places = {SYLLABUS: "index.md"}
+    places.update({name: name for name in pick(kit / "docs", "docs/")})
+    by_text = {f"modules/{lesson.name}/README.md": lesson for lesson in lessons}
+    places.update({name: name.replace("README", "index") for name in by_text})
+    for picture in (*kit.glob("modules/*/*.svg"), *kit.glob("modules/*/*.png")):
+        places[picture.relative_to(kit).as_posix()] = picture.relative_to(kit).as_posix()
+    files = {}
+    for source, place in places.items():
+        if not source.endswith(".md"):
+            files[place] = (kit / source).read_bytes()
+            continue
+        try:
+            text = relink(tidy((kit / source).read_text("utf-8-sig")), source, places)
+            text, pictures = draw_diagrams(text)
+        except ValueError as error:  # not UTF-8, or a diagram that cannot be drawn
+            raise InputError(f"{source}: {error}") from None
+        if source == SYLLABUS:
+            text = syllabus_page(lessons, text)
+        elif source in by_text:
+            text = lesson_page(by_text[source], text)
+        files[place] = text.encode()
+        folder = posixpath.dirname(place)
+        files.update({posixpath.join(folder, name): svg for name, svg in pictures.items()})
+    return files
+
+
+def _navigation(lessons: list[Lesson], files: Files) -> str:
+    """TOML. A list of strings is written the same way there as in JSON."""
+    sections = {
+        "Syllabus": "index.md",
+        "Downloads": "downloads.md",
+        "Lessons": [f"modules/{lesson.name}/index.md" for lesson in lessons],
+        "Manual": [name for name in files if re.fullmatch(r"docs/.*\.md", name)],
+    }
+    return "".join(
+        f"\n[[project.nav]]\n{name} = {json.dumps(to)}\n" for name, to in sections.items()
+    )
+
+
+def _python(folder: Path, module: str, *words: object) -> None:
+    done = subprocess.run(
+        [sys.executable, "-m", module, *map(str, words)],
+        cwd=folder,
+        env={**os.environ, "PYTHONPATH": str(HERE.parent), "PYTHONUTF8": "1"},
+        capture_output=True,
+        encoding="utf-8",
+    )
+    if done.returncode:
+        # A bad link comes as a coloured report, and then a traceback that adds nothing.
+        report = re.sub(r"\x1b\[[\d;]*m|Traceback(?s:.*)--strict flag is set", "", done.stderr)
+        print(report.strip() or done.stdout, file=sys.stderr)
+        raise KettleError(f"{module} failed, so the site was left as it was.")
+
+
+def _publish(built: Path, out: Path) -> None:
+    """Hidden files stay, since `out` may be a checkout of the branch that is published."""
+    for old in out.glob("[!.]*"):
+        if old.is_dir():
+            shutil.rmtree(old)
+        elif old.name != "CNAME":
+            old.unlink()
+    shutil.copytree(built, out, dirs_exist_ok=True)
+    (out / ".nojekyll").touch()
+
+
+if __name__ == "__main__":
+    run_main(main)
