@@ -191,6 +191,7 @@ def test_text_is_changed_only_outside_code():
     code = "`<!-- a -->`\n\n```text\n<!-- b -->\n[c](gone.py)\n```\n"
     assert tidy(f"<!-- solve 2 -->{code}<!-- not on the site -->\nA clone.\n") == code
     assert tidy("Two:\n- one.\n- two\n") == "Two:\n\n- one.\n- two\n"
+    assert tidy("1. a\n\n   ```\n   b\n   ```\n2. c") == "1. a\n\n    ```\n    b\n    ```\n\n2. c"
     places = {"docs/a.md": "docs/a.md", "m/README.md": "m/index.md"}
     text = "[`m`](../m/#top) [code](../x.py) [web](https://example.org)"
     changed = "[`m`](../m/index.md#top) code [web](https://example.org)"

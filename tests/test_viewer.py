@@ -125,6 +125,12 @@ def test_an_ask_that_nobody_can_answer_is_a_denial(rig, show):
     assert "1 denied" in show(rig.log)[1]
 
 
+def test_a_chat_reply_follows_its_run(rig, show):
+    with AuditLog(rig.log).open(rig.run("Draft.").run_id) as writer:
+        writer.write("reply", {"user": "U1", "channel": "C2", "text": "Posted."})
+    assert re.search(r"done +Draft.\n +4  reply +Posted.\n +to U1 in C2", show(rig.log)[1])
+
+
 def test_writers_that_took_turns_are_told_apart(rig, show):
     with AuditLog(rig.log).open("one") as one, AuditLog(rig.log).open("two") as two:
         for writer in (one, two, one, two):
@@ -173,7 +179,7 @@ def test_bad_input_is_named_and_nothing_is_lost(rig, show, tmp_path, monkeypatch
     before = rig.log.read_bytes()
     for words, cause in {
         (tmp_path / "gone",): "gone: ",
-        (rig.ledger,): "no line of it is an audit record",
+        (rig.ledger,): "line 1 is not an audit record",
         (rig.log, "--last", 0): "from 1 up",
         (rig.log, "--run", "zz"): "0 runs have an id",
         (rig.log, "--html", tmp_path): "not a file",

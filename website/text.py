@@ -33,6 +33,7 @@ def tidy(text: str) -> str:
     text = outside_code(r"<details>", lambda _: '<details markdown="1">', text)
     # A list may follow a sentence with no empty line between.
     text = outside_code(r"(?<=[:.]\n)(?=(?:-|1\.) )", _line_before_list, text)
+    text = re.sub(FENCE, _block_in_list, text, flags=re.M)
     # In a table, GitHub reads \| as a bar even inside code.
     return outside_code(r"^\|.*", _bars_in_code, text)
 
@@ -40,6 +41,13 @@ def tidy(text: str) -> str:
 def _line_before_list(found: re.Match[str]) -> str:
     paragraph = found.string[: found.start()].rpartition("\n\n")[2]
     return "" if re.search(r"^(-|\d+\.) ", paragraph, re.M) else "\n"
+
+
+def _block_in_list(block: re.Match[str]) -> str:
+    """To stay inside its item it needs four spaces, and an empty line below it."""
+    if not 0 < len(block["indent"]) < 4:
+        return block[0]
+    return textwrap.indent(textwrap.dedent(block[0]), "    ") + "\n"
 
 
 def _bars_in_code(row: re.Match[str]) -> str:

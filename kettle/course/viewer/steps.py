@@ -128,6 +128,12 @@ def _end(line: int, record: Record) -> Step:
     return Step(line, "done" if status == "done" else "stopped", status, "", text)
 
 
+def _reply(line: int, record: Record) -> Step:
+    """What a chat agent posted, which need not be what its model answered."""
+    note = f"to {field(record, 'user')} in {field(record, 'channel')}"
+    return Step(line, "other", "reply", "", field(record, "text"), note)
+
+
 def _recovered(line: int, record: Record) -> Step:
     text = f"A crash left {field(record, 'bytes')} bytes of a line unfinished."
     return Step(line, "failed", "mended", "", text, f"kept in {field(record, 'kept_in')}")
@@ -157,6 +163,7 @@ DESCRIBERS: dict[str, Callable[[int, Record], Step]] = {
     "decision": _decision,
     "tool_result": _tool_result,
     "run_end": _end,
+    "reply": _reply,
     "log_recovered": _recovered,
     "log_cut": _cut,
 }

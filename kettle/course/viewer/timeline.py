@@ -111,5 +111,7 @@ def read_timeline(log: Path) -> Timeline:
             raise InputError(f"{log}: longer than the limit of {MAX_LINES:,} lines.")
         timeline.add(line)
     if not timeline.by_id and not verdict.has_head:
-        raise InputError(f"{log}: no line of it is an audit record. Is it an audit.jsonl?")
+        first = next(read_log(log), None)
+        cause = f"line 1 is {first.problem or 'only a note'}" if first else "it is empty"
+        raise InputError(f"{log}: no run in it; {cause}. Is it an audit log?")
     return timeline
