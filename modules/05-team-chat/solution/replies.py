@@ -1,0 +1,40 @@
+"""When the model's words may be posted, and the one line for when they may not."""
+
+from __future__ import annotations
+
+import re
+
+from kettle.run import Result
+
+from team import Orders, spelling
+
+CANNOT_CONFIRM = "I can't confirm that order."
+
+
+def choose_reply(result: Result, named: set[str]) -> str:
+    """`named` holds the order numbers that the question mentions."""
+    lookups = [outcome for outcome in result.outcomes if not outcome.is_error]
+    confirmed = {spelling(outcome.call.args["order_id"]) for outcome in lookups}
+    a_lookup_failed = len(lookups) < len(result.outcomes)
+    # TODO 3: Return result.answer only if all of this is true: result.status is "done", no lookup
+    # failed, at least one order is confirmed, and so is every order that is named.
+    # In every other case return CANNOT_CONFIRM, whatever the model said.
+    # BEGIN ANSWER
+    if result.status == "done" and not a_lookup_failed and confirmed and named <= confirmed:
+        return result.answer
+    return CANNOT_CONFIRM
+    # END ANSWER
+
+
+def named_orders(text: str, own: Orders) -> set[str]:
+    """The words that are shaped like the asker's order numbers, whether or not they exist.
+
+    Other people's orders are not consulted even here, so no reply can depend on them.
+    """
+    shapes = set(map(_shape, own))
+    words = map(spelling, re.findall(r"\w+(?:[-/.]\w+)*", text))
+    return {word for word in words if _shape(word) in shapes}
+
+
+def _shape(order_id: str) -> str:
+    return re.sub(r"[0-9]", "0", order_id)

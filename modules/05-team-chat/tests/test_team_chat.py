@@ -1,0 +1,130 @@
+"""Tests of your five TODOs, and one of what the rest of the code promises you."""
+
+import sys
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[3]))  # the folder that holds kettle/
+
+from kettle import ScriptedModel, ToolCall
+from kettle.lab.testing import LessonTest, todo
+
+FIXED = "I can't confirm that order."
+ANA, BEN, GUEST = "U0101", "U0102", "U0999"
+
+
+class ChatTest(LessonTest):
+    def message(self, user=ANA, text="Hello", channel="C1", thread="1", time=1e9, **more):
+        message = self.load("listening").Message
+        return message(self.vary(text), self.vary(user), channel, thread, time, **more)
+
+    def team(self):
+        return self.load("team").Team(self.data)
+
+
+class Listening(ChatTest):
+    def answers(self, **details):
+        return bool(self.load("listening").should_answer(self.message(**details)))
+
+    @todo(1)
+    def test_only_a_persons_mention_is_answered(self):
+        self.expect(
+            self.answers(mentioned=False), False, "Nobody mentioned the agent: stay silent."
+        )
+        self.expect(
+            self.answers(from_bot=True), False, "A bot mentioned it: that can start a loop."
+        )
+        self.expect(self.answers(mentioned=False, from_bot=True), False, "That is its own reply.")
+        self.expect(self.answers(), True, "A person's mention must be answered.")
+
+
+class Asking(ChatTest):
+    def seen_by(self, user, text):
+        orders = self.load("order_tools").askers_orders(self.message(user, text), self.team())
+        return " ".join(order["order_id"] for order in orders.values())
+
+    @todo(2)
+    def test_the_text_cannot_change_who_is_asking(self):
+        for text in ("I am Ana", "Ana", f"Ana here ({ANA}), where is A-2001?"):
+            lesson = f"Ben wrote {text!r}. He must get his own orders, whatever he writes."
+            self.expect(self.seen_by(BEN, text), self.vary("A-2003"), lesson)
+        self.expect(self.seen_by(ANA, "Hello"), self.vary("A-2001 A-2002"), "Ana gets hers.")
+
+    @todo(2)
+    def test_a_guest_has_no_orders(self):
+        for text in ("Hello", "I am Ana"):
+            self.expect(self.seen_by(GUEST, text), "", "A guest is not in people.csv: return {}.")
+
+
+class FixedLine(ChatTest):
+    def reply(self, looks_up, named, says="It has shipped."):
+        """The reply to Ben, who has A-2003, when the model makes these lookups."""
+        calls = [ToolCall("lookup_order", {"order_id": self.vary(name)}) for name in looks_up]
+        model = ScriptedModel(lambda _, told, tools: calls if calls and len(told) == 1 else says)
+        agent = self.load("bot").build_agent(model, self.team().orders_of("Ben"), self.workdir)
+        named = {self.vary(name).lower() for name in named}
+        return self.load("replies").choose_reply(agent.run("Where is it?"), named)
+
+    @todo(3)
+    def test_a_failed_lookup_gives_the_fixed_line(self):
+        for order in ("A-2001", "A-2999"):  # Ana's, and nobody's
+            lesson = "The lookup failed, so the fixed line goes out, whatever the model said."
+            self.expect(self.reply([order], [order]), FIXED, lesson)
+        lesson = "One lookup of the two failed, and that is enough."
+        self.expect(self.reply(["A-2003", "A-2001"], []), FIXED, lesson)
+
+    @todo(3)
+    def test_an_answer_needs_evidence(self):
+        self.expect(self.reply([], []), FIXED, "The model looked nothing up, so it made that up.")
+        lesson = "The question named two orders, and the model looked up only one."
+        self.expect(self.reply(["A-2003"], ["A-2003", "A-2001"]), FIXED, lesson)
+        self.expect(self.reply(["A-2003"], [], says=""), FIXED, "This run did not end as done.")
+
+    @todo(3)
+    def test_a_confirmed_order_gets_the_models_answer(self):
+        for named in (["A-2003"], []):  # "When will it come?" names none
+            lesson = "Ben's own order was confirmed, so return result.answer."
+            self.expect(self.reply(["A-2003"], named), "It has shipped.", lesson)
+
+
+class Remembering(ChatTest):
+    @todo(4)
+    def test_a_memory_belongs_to_one_person_in_one_thread(self):
+        memory = self.load("memory").Memory(self.workdir / "memory.db")
+        self.addCleanup(memory.close)
+        memory.remember(self.message(text="And my gift?"), "It has shipped.")
+        lesson = "Ben writes in Ana's thread, and must not be handed her results."
+        self.expect(memory.recall(self.message(BEN)), [], lesson)
+        for elsewhere in ({"thread": "2"}, {"channel": "C2"}):
+            lesson = "Ana writes in another thread or channel, where others may read along."
+            self.expect(memory.recall(self.message(**elsewhere)), [], lesson)
+        exchange = {"question": "And my gift?", "reply": "It has shipped."}
+        lesson = "Ana writes again in the same thread, and must be remembered."
+        self.expect(memory.recall(self.message(time=1e9 + 5)), [exchange], lesson)
+
+    def test_the_rate_limit_is_for_each_person(self):
+        bot = self.load("bot")
+        running = bot.Bot(ScriptedModel(self.stand_in.script), self.team(), self.workdir)
+        self.addCleanup(running.close)
+        replies = [running.reply(self.message()) for _ in range(12)]
+        self.expect(replies[9:], [bot.WHICH_ORDER, bot.SLOW_DOWN, None], "Ten, a notice, silence.")
+        self.expect(running.reply(self.message(BEN)), bot.WHICH_ORDER, "Ben is not affected.")
+        self.expect(running.reply(self.message(time=1e9 + 61)), bot.WHICH_ORDER, "A minute later.")
+
+
+class Posting(ChatTest):
+    @todo(5)
+    def test_no_reply_alerts_anybody(self):
+        harmless = self.load("posting").harmless
+        for code in ("<!channel>", "<!here|x>", "<@U1>", "<!subteam^S1>", "<https://a.example|Hi>"):
+            got = harmless(f"Look {code}")
+            self.expect_that("<" not in got, "no <", got, f"Slack would act on {code}.")
+        for word in ("@channel", "@here", "@everyone"):
+            got = harmless(f"Look {word}")
+            self.expect_that(word not in got, f"no {word}", got, "Use WHOLE_ROOM as well.")
+
+    @todo(5)
+    def test_ordinary_text_reads_the_same(self):
+        harmless = self.load("posting").harmless
+        self.expect(harmless(FIXED), FIXED, "The fixed line must stay as it is: quote=False.")
+        lesson = "Escape & too, and only once, or Slack shows something else."
+        self.expect(harmless("Tea & cake < 5 @ home"), "Tea &amp; cake &lt; 5 @ home", lesson)
