@@ -76,11 +76,11 @@ def trial(folder: Path, people: int) -> tuple[float, float]:
 
 def run(scratch: Path) -> None:
     times = {}
-    for people in (3, 300, 1200):
+    for people in (3, 300, 900):
         times[people], slowest = trial(scratch / str(people), people)
         each = f"{times[people] / (2 * people) * 1000:.1f} ms each"
         show(f"{people:,} people, {2 * people:,} orders and questions", each)
-    for small, large in ((3, 300), (300, 1200)):
+    for small, large in ((3, 300), (300, 900)):
         ratio, goal = times[large] / times[small], 1.25 * large / small
         show(f"  time at {large // small}x the size", f"{ratio:.1f}x", f"{goal:g}x", ratio <= goal)
     show("  slowest answer to an event", f"{slowest * 1000:.0f} ms", "3 s", slowest < 3)

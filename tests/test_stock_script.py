@@ -4,6 +4,7 @@ import json
 import shutil
 import zipfile
 from contextlib import closing
+from datetime import datetime, timezone
 from decimal import Decimal
 from types import SimpleNamespace
 
@@ -89,6 +90,22 @@ def test_no_word_no_server(run, tmp_path):
     done = run("serve", STOCK_SECRET_WORD=" ", STOCK_SIGNING_SECRET="")
     assert done.returncode == 2 and "STOCK_SECRET_WORD" in done.stderr
     assert not (tmp_path / "work").exists()
+
+
+def test_a_signing_secret_takes_the_words_place(tmp_path):
+    secret, body, now = (
+        "whsec_dGVhIHRpbWU=",
+        order("A-1", ("LT-101", 1)),
+        datetime.now(timezone.utc),
+    )
+    signature = (
+        pytest.importorskip("standardwebhooks").Webhook(secret).sign("1", now, body.decode())
+    )
+    signed = {"webhook-id": "1", "webhook-timestamp": int(now.timestamp())}
+    secrets = {"STOCK_SECRET_WORD": "oolong", "STOCK_SIGNING_SECRET": secret}
+    with Server(SCRIPT, tmp_path / "work", **secrets) as server:
+        for headers, status in ((HEADERS, 401), ({**signed, "webhook-signature": signature}, 202)):
+            assert server.host.post("/orders", body, headers)[0] == status
 
 
 def test_a_wrong_word_costs_nothing(shop, tmp_path):

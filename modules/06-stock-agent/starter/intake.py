@@ -32,7 +32,8 @@ def make_guard(word: str, signing_secret: str = "") -> Guard:
 def build_app(queue: WorkQueue, guard: Guard) -> App:
     def receive(request: Request) -> Reply:
         is_csv = request.content_type == "text/csv"
-        order = parse_order(request.body, "the CSV body" if is_csv else "the JSON body", is_csv)
+        source = "the CSV body" if is_csv else "the body (read as JSON, since it is not text/csv)"
+        order = parse_order(request.body, source, is_csv)
         # The same order may come again with its lines in another sequence, or in the other format.
         meaning = sorted((spelling(product), number) for product, number in order.wanted.items())
         # Store first, then answer: a sender that has seen 202 will never send this order again.
