@@ -146,7 +146,7 @@ def test_a_folder_of_30_000_entries_comes_by_the_page(root, call):
     assert peak < 1_000_000
     assert call("list_files", "many", offset=next_offset(first)).startswith("00200\n")
     assert call("list_files", "many", offset=29_999) == "29999\nlast.txt"
-    assert next_offset(call("search_files", "many")) == 3000
+    assert next_offset(call("search_files", "many")) == 10_000
     assert call("search_files", "many", offset=29_900) == "many/last.txt:1 (offset=0): needle"
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from kettle import InputError, ToolError
 
 # Left out of listings and searches because they are large and nobody wrote them by hand.
-NOISE = {"node_modules", ".venv", "venv", "dist", "__pycache__", ".tox", ".hypothesis"}
+NOISE = {"node_modules", "venv", "dist", "__pycache__", ".tox", ".hypothesis"}
 NOISE |= {".mypy_cache", ".pytest_cache", ".ruff_cache", ".DS_Store"}
 SECRET_NAMES = """
     .env .env[._-]* .envrc *.env .git .hg .svn .ssh .gnupg .aws .azure .kube .docker
@@ -77,9 +77,13 @@ class Project:
     def shown(self, path: str) -> Path | None:
         """Like `locate`, but None for whatever a listing or a search should pass over."""
         try:
-            return None if os.path.basename(path) in NOISE else self.locate(path)
+            return None if is_noise(os.path.basename(path)) else self.locate(path)
         except ToolError:
             return None
+
+
+def is_noise(name: str) -> bool:
+    return name in NOISE or name.startswith(".venv")
 
 
 def is_secret(name: str) -> bool:

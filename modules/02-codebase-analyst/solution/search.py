@@ -17,10 +17,10 @@ from typing import NamedTuple
 from kettle import ToolError
 from kettle.parts.text import count, visible
 
-from project import NOISE, Project, first_names, read_bytes
+from project import Project, first_names, is_noise, read_bytes
 
-MAX_NAMES = 3000  # files and folders that one call looks at
-MAX_BYTES = 30_000_000  # and how much it reads of them
+MAX_NAMES = 10_000  # files and folders that one call looks at
+MAX_BYTES = 50_000_000  # and how much it reads of them
 FILE_BYTES = 500_000
 MAX_WORDS, BEST_FILES, BEST_LINES, LINE_CHARS = 8, 10, 3, 160
 DEFINERS = ("def", "class", "function", "func", "fn", "struct", "interface", "enum")
@@ -88,7 +88,7 @@ def walk(project: Project, start: str, limit: int) -> Iterator[str]:
                 path = f"{folder}/{name}".removeprefix("./")
                 yield path
                 place = os.path.join(project.root, path)
-                if name not in NOISE and os.path.isdir(place) and not os.path.islink(place):
+                if not is_noise(name) and os.path.isdir(place) and not os.path.islink(place):
                     folders.append(path)
 
 
