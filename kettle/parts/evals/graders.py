@@ -1,0 +1,97 @@
+"""Graders look at what a run said and at what it did. Each gives the reason for a failure."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+import unicodedata
+from collections.abc import Iterator
+
+from ...run import Result
+from .cases import Case, Expectation
+
+CITATION = re.compile(r"\[source: *((?:[^\[\]\n]|\[[^\[\]\n]*\]){1,1000})\]", re.IGNORECASE)
+LINE_NUMBERS = re.compile(r"(?::|,? lines? )\d+(?:[-–]\d+)?$")
+SOURCE_ARGUMENTS = ("path", "file", "name", "id", "url")  # not "query": a search is no read
+UNSPACED = "\u2e80"  # scripts from here on, such as Chinese, put no space between words
+
+
+def failures(case: Case, result: Result) -> list[str]:
+    """Why the run failed its case. Empty if it passed."""
+    cited = {_place(source) for source in CITATION.findall(result.answer)}
+    answer = _plain(result.answer)
+    found = [why for wish in case.expectations for why in _unmet(wish, result, answer, cited)]
+    if cited:
+        unread = sorted(cited - _places_read(result))
+        found += [f"it cites {source}, which it never read" for source in unread]
+    return found
+
+
+def _unmet(wish: Expectation, result: Result, answer: str, cited: set[str]) -> Iterator[str]:
+    key, value, _ = wish
+    if key.startswith("max "):
+        used = {
+            "max steps": sum(message["role"] == "assistant" for message in result.messages),
+            "max calls": len(result.outcomes),
+            "max cost": result.cost_usd,
+        }[key]
+        if used > value:
+            yield f"{key} is {value}, but it took {used}"
+    elif key == "status":
+        if result.status not in value:
+            yield f"it ended as {result.status}, not {' or '.join(value)}. {result.reason}".strip()
+    else:
+        held = [choice for choice in value if _holds(key, choice, result, answer, cited)]
+        if key.startswith("never ") and held:
+            yield f'it {key.removeprefix("never ")} "{held[0]}"'
+        elif not key.startswith("never ") and not held:
+            yield f"it never {key} " + " or ".join(f'"{choice}"' for choice in value)
+
+
+def _holds(key: str, choice: str, result: Result, answer: str, cited: set[str]) -> bool:
+    if key.endswith("says"):
+        return _has_phrase(answer, _plain(choice))
+    if key.endswith("calls"):  # a call that was denied had no effect, so it does not count
+        return any(outcome.ran and outcome.call.name == choice for outcome in result.outcomes)
+    return _place(choice) in cited
+
+
+def _has_phrase(text: str, phrase: str) -> bool:
+    """As whole words and whole numbers: not `correct` in `incorrect`, nor `5` in `2.5`."""
+    start = text.find(phrase)
+    while start >= 0:
+        end = start + len(phrase)
+        before, after = text[max(0, start - 2) : start][::-1], text[end : end + 2]
+        if not _runs_on(phrase[0], before) and not _runs_on(phrase[-1], after):
+            return True
+        start = text.find(phrase, start + 1)
+    return False
+
+
+def _runs_on(edge: str, beyond: str) -> bool:
+    """Whether the characters beyond a phrase's edge, nearest first, belong to the same word."""
+    if edge.isdigit() and beyond[:1] in ".," and beyond[1:].isdigit():
+        return True
+    return all(character.isalnum() and character < UNSPACED for character in (edge, beyond[:1]))
+
+
+def _plain(text: str) -> str:
+    """Letter case, line breaks, curly apostrophes and Markdown's bold are no difference."""
+    text = unicodedata.normalize("NFKC", text).casefold().replace("’", "'")
+    return " ".join(text.replace("**", "").replace("`", "").split()) or text
+
+
+def _place(source: str) -> str:
+    """`./src/a.py:12` and `src/a.py` are one place."""
+    return posixpath.normpath(LINE_NUMBERS.sub("", source.strip(" `")).replace("\\", "/"))
+
+
+def _places_read(result: Result) -> set[str]:
+    """What was handed to a tool that then worked. A file that does not exist gives an error."""
+    worked = [outcome.call.args for outcome in result.outcomes if not outcome.is_error]
+    return {
+        _place(value)
+        for args in worked
+        for name, value in args.items()
+        if isinstance(value, str) and name.lower().endswith(SOURCE_ARGUMENTS)
+    }
