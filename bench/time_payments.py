@@ -9,8 +9,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from kettle.files import append_line
 from kettle.lab import load
+from kettle.parts.records import append_line
 
 from .measure import ROOT, python, race, seconds, show
 

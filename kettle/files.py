@@ -1,10 +1,12 @@
-"""Files that several threads and processes append to, on POSIX and on Windows."""
+"""Locking, appending and bounded reading, on POSIX and on Windows."""
 
 from __future__ import annotations
 
 import os
 import sys
 from pathlib import Path
+
+from .errors import InputError
 
 if sys.platform == "win32":
     import msvcrt
@@ -104,11 +106,13 @@ def append_locked(fd: int, line: str) -> None:
         unlock(fd)
 
 
-def append_line(path: Path, line: str) -> None:
-    """Add one line to a record file, and return once it is on the disk."""
-    fd = open_private(path)
+def read_limited(path: str | Path, limit: int) -> bytes:
+    """A file that a user named. One over `limit` bytes is refused without being read whole."""
     try:
-        append_locked(fd, line)
-        os.fsync(fd)
-    finally:
-        os.close(fd)
+        with open(path, "rb") as file:
+            data = file.read(limit + 1)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    if len(data) > limit:
+        raise InputError(f"{path}: larger than the limit of {limit // 1_000_000} MB")
+    return data

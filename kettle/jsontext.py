@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from .errors import InputError
+from .files import read_limited
 
 MAX_DEPTH = 50
 MAX_FILE_BYTES = 10_000_000
@@ -49,14 +50,9 @@ def brief(value: object) -> str:
 
 def read_json(path: Path) -> Any:
     """The content of a JSON file that a person wrote, or an error that says where it is wrong."""
+    data = read_limited(path, MAX_FILE_BYTES)
     try:
-        with open(path, "rb") as file:
-            data = file.read(MAX_FILE_BYTES + 1)
-        if len(data) > MAX_FILE_BYTES:
-            raise ValueError("larger than the limit of 10 MB")
         return json.loads(data, object_pairs_hook=without_repeats)
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
     except json.JSONDecodeError as error:
         place = f"line {error.lineno}, column {error.colno}"
         raise InputError(f"{path}, {place}: not valid JSON: {error.msg}") from None

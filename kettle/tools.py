@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Any, Callable, NamedTuple, Optional, TypeVar, overload
 
-from .errors import ToolError
+from .errors import InputError, ToolError
 from .hints import read_docstring, schema_of
 from .jsontext import brief
 from .model import Schema
@@ -71,7 +71,7 @@ class ToolRegistry:
             if isinstance(schema, bool) or schema.get("type", "object") != "object":
                 raise ValueError('its schema must be of type "object"')
         except ValueError as error:
-            raise ValueError(f"Cannot register the tool {name}: {error}") from None
+            raise InputError(f"Cannot register the tool {name}: {error}") from None
         schema = {"type": "object", **schema}
         self.by_name[name] = Tool(name, description or summary, schema, function, read_only, check)
         return function

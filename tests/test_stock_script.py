@@ -18,6 +18,7 @@ from kettle import ClaudeModel, ModelError, ScriptedModel, ToolCall, verify
 from kettle.course.downloads import pack_files, zip_bytes
 from kettle.lab import load
 from kettle.parts.hosting import hosted
+from kettle.parts.records import append_once
 from kettle.parts.workqueue import Later
 
 from fake_api import reply, text, tool_use
@@ -212,7 +213,7 @@ def test_an_append_that_is_cut_anywhere_ends_up_whole(tmp_path_factory, before, 
     path, lines = tmp_path_factory.getbasetemp() / "cut.txt", ["A-2 thé OK", "A-2 Q short by 1"]
     whole = "".join(f"{line}\n" for line in lines).encode()
     path.write_bytes(before + whole[:cut])
-    code("check_file").append_once(path, lines)
+    append_once(path, lines)
     assert path.read_bytes() == before + whole
 
 

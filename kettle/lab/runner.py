@@ -21,7 +21,7 @@ from importlib.machinery import FileFinder, SourceFileLoader
 from pathlib import Path
 from typing import Any, Callable, NoReturn
 
-from ..errors import KettleError
+from ..errors import KettleError, ModelError
 from .console import Todo
 from .loader import load
 from .testing import LessonTest, Unwritten, target_name
@@ -194,6 +194,8 @@ def _explain(error: BaseException) -> dict[str, Any]:
 
 def _place(error: BaseException, target: Path) -> dict[str, Any]:
     """The last line of the learner's own code on the way to the error, if there is one."""
+    if isinstance(error, ModelError):  # the fault is where the messages were made, not sent
+        return {}
     frames = traceback.walk_tb(error.__traceback__)
     places = [(frame.f_code.co_filename, line) for frame, line in frames]
     if isinstance(error, SyntaxError) and error.filename:

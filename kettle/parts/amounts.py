@@ -9,6 +9,7 @@ MAX_CHARS = 50
 CURRENCIES = {"€": "EUR", "eur": "EUR", "euro": "EUR", "euros": "EUR", "£": "GBP", "gbp": "GBP"}
 CURRENCIES.update({"$": "USD", "usd": "USD", "dollar": "USD", "dollars": "USD"})
 CURRENCY = re.compile(r"[€£$]|(?<![a-z])(?:euros?|eur|gbp|usd|dollars?)(?![a-z])", re.IGNORECASE)
+SCIENTIFIC = re.compile(r"-?[0-9]([.,])([0-9]+)[Ee]([+-]?[0-9]{1,2})")
 
 
 def _spelling(decimal_mark: str, other_mark: str) -> re.Pattern[str]:
@@ -30,6 +31,8 @@ def parse_amount(
     where the context tells which mark the writer uses; it changes no amount that is clear.
     """
     found = readings(text)
+    if not found and SCIENTIFIC.fullmatch(text.strip()):
+        raise ValueError(f"{text[:MAX_CHARS]!r} has lost digits; save the column as plain numbers")
     if not found:
         raise ValueError(f"{text[:MAX_CHARS]!r} is not a number" if text.strip() else "it is empty")
     if currency and currency_of(text) not in (None, currency):
@@ -48,6 +51,12 @@ def readings(text: str) -> dict[str, Decimal]:
         return {}
     if text.isascii() and text.isdigit():  # by far the most common case
         return dict.fromkeys(SPELLINGS, Decimal(text))
+    if scientific := SCIENTIFIC.fullmatch(text.strip()):
+        # 4.00E+01 is 40. 1.23E+05 is no number that we can use: its last digits are gone.
+        mark, fraction, power = scientific.groups()
+        number = Decimal(scientific[0].replace(",", "."))
+        number = Decimal(int(number)) if number == int(number) else number
+        return {mark: number} if int(power) <= len(fraction) else {}
     sign, digits = _split_sign(_without_currency(text))
     found = {}
     for mark, spelling in SPELLINGS.items():

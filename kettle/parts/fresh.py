@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 from typing import Callable, Generic, TypeVar
 
-from ..errors import InputError
+from ..files import read_limited
 from .tables import MAX_BYTES
 
 Parsed = TypeVar("Parsed")
@@ -53,8 +53,4 @@ class FreshFile(Generic[Parsed]):
                 return data
 
     def _bytes(self) -> bytes:
-        try:
-            with open(self.path, "rb") as file:
-                return file.read(MAX_BYTES + 1)
-        except OSError as error:
-            raise InputError(f"{self.path}: {error.strerror}") from None
+        return read_limited(self.path, MAX_BYTES)

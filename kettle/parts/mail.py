@@ -19,6 +19,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..errors import InputError
+from ..files import read_limited
 
 # Python's mail parser is slow on what no mail program writes, so each of its costs has a limit.
 LIMITS = {
@@ -92,11 +93,7 @@ def read_inbox(folder: Path) -> Iterator[tuple[Path, Mail | InputError]]:
 
 
 def read_mail(path: Path) -> Mail:
-    try:
-        with open(path, "rb") as file:
-            return parse_mail(file.read(LIMITS["bytes"] + 1), str(path))
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
+    return parse_mail(read_limited(path, LIMITS["bytes"]), str(path))
 
 
 def parse_mail(data: bytes, source: str) -> Mail:

@@ -9,9 +9,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, Callable
 
 from ..errors import InputError
+from ..files import read_limited
 from .amounts import CURRENCIES, currency_of, parse_amount, readings
 
 MAX_BYTES = 50_000_000
@@ -39,12 +40,7 @@ def read_table(
     `key` must be filled and never repeat. The `numbers` columns come as `Decimal`.
     An `optional` column may be missing or blank, which gives None.
     """
-    try:
-        with open(path, "rb") as file:
-            data = file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
-    return parse_table(data, str(path), columns, key, numbers, optional)
+    return parse_table(read_limited(path, MAX_BYTES), str(path), columns, key, numbers, optional)
 
 
 def parse_table(
@@ -63,7 +59,7 @@ def parse_table(
         for row in rows:
             row[column] = row.get(column) or None
     if key:
-        _check_key(rows, key, source)
+        rows_by(rows, key, source)
     for column in numbers:
         _read_numbers([row for row in rows if row[column] is not None], column, source)
     return rows
@@ -77,13 +73,25 @@ def read_any_table(path: Path) -> list[Row]:
     return read_table(path, [name for name in max(headers, key=len) if name])
 
 
+def rows_by(
+    rows: list[Row], key: str, source: object, spelling: Callable[[str], str] = str
+) -> dict[str, Row]:
+    """The rows by the `spelling` of their key, which must be filled and never repeat."""
+    found: dict[str, Row] = {}
+    for row in rows:
+        if not row[key]:
+            raise cell_error(source, row, key, "it is empty")
+        first = found.setdefault(spelling(row[key]), row)
+        if first is not row:
+            raise cell_error(source, row, key, f"{row[key]!r} is repeated from line {first.line}")
+    return found
+
+
 def cell_error(source: object, row: Row, column: str, cause: object) -> InputError:
     return InputError(f"{source}, line {row.line}, column {column}: {cause}")
 
 
 def _decode(data: bytes, source: str) -> str:
-    if len(data) > MAX_BYTES:
-        raise InputError(f"{source}: larger than the limit of 50 MB")
     try:
         return data.decode("utf-8-sig").replace("\u00a0", " ")  # it looks like a space, so it is
     except UnicodeDecodeError as error:
@@ -158,16 +166,6 @@ def _row(line: Line, header: list[str], places: dict[str, int], source: str) -> 
     row = Row({column: cells[place] for column, place in places.items()})
     row.line = number
     return row
-
-
-def _check_key(rows: list[Row], key: str, source: str) -> None:
-    first_seen: dict[str, int] = {}
-    for row in rows:
-        if not row[key]:
-            raise cell_error(source, row, key, "it is empty")
-        first = first_seen.setdefault(row[key], row.line)
-        if first != row.line:
-            raise cell_error(source, row, key, f"{row[key]!r} is repeated from line {first}")
 
 
 def _read_numbers(rows: list[Row], column: str, source: str) -> None:

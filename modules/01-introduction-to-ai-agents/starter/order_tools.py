@@ -8,8 +8,8 @@ from typing import Any
 from kettle.lab import Todo
 from kettle import InputError, ToolError, ToolRegistry
 from kettle.clock import timestamp
-from kettle.files import append_line
 from kettle.jsontext import to_json
+from kettle.parts.records import append_line
 
 from store import Store
 

@@ -20,6 +20,7 @@ from kettle import InputError, Policy, lab
 from kettle.lab.console import notice
 from kettle.parts.daily import add_daily_flag
 from kettle.parts.hosting import add_address_flags, hosted
+from kettle.parts.ids import spelling
 from kettle.parts.text import PARAGRAPHS, PROSE, count, visible
 from kettle.parts.workqueue import WorkQueue
 from kettle.run import Result
@@ -29,7 +30,7 @@ from free_test import try_the_rules
 from listening import Message, should_answer
 from posting import slack_poster
 from slack_events import PATH, answer, build_app
-from team import Team, spelling
+from team import Team
 
 MENTION = re.compile(r"(?<!\w)@orderbot\b", re.IGNORECASE)
 

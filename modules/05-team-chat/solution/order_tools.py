@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from kettle import ToolError, ToolRegistry
+from kettle.parts.ids import spelling
 
 from listening import Message
-from team import Orders, Team, spelling
+from team import Orders, Team
 
 
 def askers_orders(message: Message, team: Team) -> Orders:

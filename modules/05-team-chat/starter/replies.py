@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 
+from kettle.parts.ids import spelling
 from kettle.run import Result
 
-from team import Orders, spelling
+from team import Orders
 
 CANNOT_CONFIRM = "I can't confirm that order."
 

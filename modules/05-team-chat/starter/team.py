@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import re
-import unicodedata
 from pathlib import Path
 
 from kettle.parts.dates import iso_dates
 from kettle.parts.fresh import FreshFile
-from kettle.parts.tables import Row, cell_error, parse_table
+from kettle.parts.ids import spelling
+from kettle.parts.tables import parse_table, rows_by
 
 Orders = dict[str, dict[str, str]]  # one person's orders, by the `spelling` of their ids
 
@@ -28,22 +27,16 @@ class Team:
         return self._orders.read().get(spelling(name), {})
 
 
-def spelling(text: str) -> str:
-    """People write #a-2001 for A-2001 and ana for Ana, and a spreadsheet 2001.0 for 2001."""
-    plain = " ".join(unicodedata.normalize("NFC", text).split()).lstrip("#").casefold()
-    return re.sub(r"^([0-9]+)[.,]0$", r"\1", plain)
-
-
 def _names_by_user(data: bytes, source: str) -> dict[str, str]:
     rows = parse_table(data, source, ("name", "slack_id"))
     for column in ("name", "slack_id"):  # two people of one name would see each other's orders
-        _check_unique(rows, column, source)
+        rows_by(rows, column, source, spelling)
     return {row["slack_id"].upper(): row["name"] for row in rows}
 
 
 def _orders_by_name(data: bytes, source: str) -> dict[str, Orders]:
     rows = parse_table(data, source, ("order_id", "name", "item", "status", "eta"))
-    _check_unique(rows, "order_id", source)
+    rows_by(rows, "order_id", source, spelling)  # refuses a repeated number
     dates = iso_dates(row["eta"] for row in rows)
     by_name: dict[str, Orders] = {}
     for row in rows:
@@ -51,14 +44,3 @@ def _orders_by_name(data: bytes, source: str) -> dict[str, Orders]:
         by_name.setdefault(spelling(row.pop("name")), {})[spelling(row["order_id"])] = row
     by_name.pop("", None)
     return by_name
-
-
-def _check_unique(rows: list[Row], column: str, source: str) -> None:
-    seen: dict[str, Row] = {}
-    for row in rows:
-        first = seen.setdefault(spelling(row[column]), row)
-        if not row[column]:
-            raise cell_error(source, row, column, "it is empty")
-        if first is not row:
-            cause = f"{row[column]!r} is repeated from line {first.line}"
-            raise cell_error(source, row, column, cause)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from kettle import InputError
+from kettle.parts.ids import spelling
 from kettle.parts.webhooks import (
     App,
     Guard,
@@ -14,7 +15,7 @@ from kettle.parts.webhooks import (
 )
 from kettle.parts.workqueue import WorkQueue
 
-from orders import parse_order, spelling
+from orders import parse_order
 
 PATH = "/orders"
 

@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from kettle import InputError
 from kettle.parts.fresh import FreshFile
-from kettle.parts.tables import Row, cell_error, parse_table
+from kettle.parts.ids import spelling
+from kettle.parts.tables import Row, cell_error, parse_table, rows_by
 
-from orders import Order, spelling
+from orders import Order
 
 
 class Item(NamedTuple):
@@ -39,15 +40,11 @@ class Shelves:
 
 
 def _parse(data: bytes, source: str) -> dict[str, Row]:
-    stock: dict[str, Row] = {}
-    for row in parse_table(data, source, ("product", "on_shelf"), "product", ["on_shelf"]):
+    rows = parse_table(data, source, ("product", "on_shelf"), numbers=["on_shelf"])
+    for row in rows:
         if row["on_shelf"] < 0 or row["on_shelf"] != int(row["on_shelf"]):
             cause = f"{row['on_shelf']} is not a whole number from 0 up"
             raise cell_error(source, row, "on_shelf", cause)
-        first = stock.setdefault(spelling(row["product"]), row)
-        if first is not row:
-            cause = f"{row['product']!r} is repeated from line {first.line}"
-            raise cell_error(source, row, "product", cause)
-    if not stock:
+    if not rows:
         raise InputError(f"{source}: there are no products in it")
-    return stock
+    return rows_by(rows, "product", source, spelling)

@@ -13,6 +13,7 @@ from typing import Callable
 sys.path.insert(1, str(Path(__file__).resolve().parents[3]))  # the folder that holds kettle/
 
 from kettle import AuditLog, InputError, Policy, lab
+from kettle.files import read_limited
 from kettle.lab.console import notice, short_path
 from kettle.parts.daily import add_daily_flag
 from kettle.parts.handover import handover
@@ -32,13 +33,7 @@ class OrderFile:
     """Read before anything is sent, so that a mistake is told with the file's name."""
 
     def __init__(self, path: Path) -> None:
-        try:
-            with open(path, "rb") as file:
-                self.body = file.read(MAX_BODY_BYTES + 1)
-        except OSError as error:
-            raise InputError(f"{path}: {error.strerror}") from None
-        if len(self.body) > MAX_BODY_BYTES:
-            raise InputError(f"{path}: larger than the limit of 1 MB")
+        self.body = read_limited(path, MAX_BODY_BYTES)
         self.is_csv = path.suffix.lower() != ".json"
         self.order = parse_order(self.body, str(path), self.is_csv)
 

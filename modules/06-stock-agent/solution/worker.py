@@ -9,11 +9,12 @@ from typing import Callable
 
 from kettle import Agent, AuditLog, InputError, Ledger, Model, Policy
 from kettle.parts.daily import DEFAULT_USD, DailyTotal
+from kettle.parts.records import append_once
 from kettle.parts.text import count
 from kettle.parts.workqueue import Job, Later, WorkQueue
 from kettle.run import Result
 
-from check_file import NAME, NOT_CHECKED, append_once, format_line
+from check_file import NAME, NOT_CHECKED, format_line
 from costs import run_within_the_day
 from orders import Order
 from shelves import Item, Shelves

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import re
-import unicodedata
 from decimal import Decimal
 from typing import NamedTuple
 
 from kettle import InputError
 from kettle.jsontext import brief
+from kettle.parts.ids import spelling
 from kettle.parts.tables import parse_table
 from kettle.parts.webhooks import parse_json
 from kettle.schema import violation
@@ -54,11 +53,6 @@ def parse_order(data: bytes, source: str, is_csv: bool) -> Order:
         product = first_spelling.setdefault(spelling(line.product), line.product)
         wanted[product] = wanted.get(product, 0) + int(line.quantity)
     return Order(lines[0].order_id, wanted)
-
-
-def spelling(product: str) -> str:
-    """lt-101 is LT-101, and a spreadsheet's 1001.0 is 1001."""
-    return re.sub(r"^([0-9]+)[.,]0$", r"\1", unicodedata.normalize("NFC", product).casefold())
 
 
 def _csv_lines(data: bytes, source: str) -> list[Line]:

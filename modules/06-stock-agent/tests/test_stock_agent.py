@@ -14,6 +14,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[3]))  # the folder that 
 from kettle import Agent, ModelError, Policy, Response, ScriptedModel, ToolRegistry, Usage
 from kettle.lab.testing import LessonTest, todo
 from kettle.parts.daily import DailyTotal
+from kettle.parts.records import append_once
 from kettle.parts.webhooks import Request
 from kettle.parts.workqueue import Later, WorkQueue
 
@@ -142,7 +143,7 @@ class Gaps(OrderTest):
         path = self.workdir / "stock-check.txt"
         path.write_bytes(b"A-1 LT-1 OK\nA-2 LT-1 OK\nA-2 L")
         for _ in range(2):
-            self.load("check_file").append_once(path, ["A-2 LT-1 OK", "A-2 LT-2 OK"])
+            append_once(path, ["A-2 LT-1 OK", "A-2 LT-2 OK"])
         whole = b"A-1 LT-1 OK\nA-2 LT-1 OK\nA-2 LT-2 OK\n"
         self.expect(path.read_bytes(), whole, "Only what is missing is added.")
 

@@ -7,7 +7,6 @@ row to the two text files, the record first. After a crash, the next command fin
 
 from __future__ import annotations
 
-import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,7 +15,8 @@ from pathlib import Path
 
 from kettle import RecordError
 from kettle.clock import timestamp
-from kettle.files import append_whole, open_private, read_at, sync_folder
+from kettle.files import sync_folder
+from kettle.parts.records import append_once
 from kettle.parts.state import Database
 from kettle.parts.text import visible
 
@@ -99,7 +99,7 @@ class Books:
         self.db.rows(sql, time.time(), *values)
 
     def _line(self, *fields: str) -> str:
-        """The attempt's number makes each line unlike any other, which `_end_with` relies on."""
+        """The attempt's number makes each line unlike any other, which `append_once` relies on."""
         stamp = f"{timestamp()[:19]}Z #{self._last_number() + 1}"
         return " | ".join([*map(_cell, fields), stamp])
 
@@ -112,7 +112,7 @@ class Books:
         sql = "SELECT record_line, payment_line FROM attempts WHERE number = ? AND NOT copied"
         rows = self.db.rows(sql, number)
         for path, line in zip((self.record, self.payments), rows[0] if rows else (None, None)):
-            _end_with(path, line)
+            append_once(path, [line] if line else [])
         if rows:
             self.db.rows("UPDATE attempts SET copied = 1 WHERE number = ?", number)
 
@@ -144,18 +144,3 @@ def _cell(text: str) -> str:
     text = text if len(text) <= MAX_FIELD_CHARS else f"{text[:MAX_FIELD_CHARS]}..."
     text = visible(text).replace("|", r"\x7c").strip()
     return f"'{text}" if text.startswith(("=", "+", "-", "@", '"')) else text or "(nothing)"
-
-
-def _end_with(path: Path, line: str | None) -> None:
-    """Make the file end with `line`, whether a crash left none of it there, some, or all."""
-    with open(open_private(path), "rb") as file:
-        if line is None:
-            return
-        fd, data = file.fileno(), f"{line}\n".encode()
-        size = os.lseek(fd, 0, os.SEEK_END)
-        tail = read_at(fd, 2 * len(data), max(0, size - 2 * len(data)))
-        unfinished = tail.rpartition(b"\n")[2]
-        if data not in tail.replace(b"\r\n", b"\n"):
-            rest = data[len(unfinished) :] if data.startswith(unfinished) else b"\n" + data
-            append_whole(fd, rest, size)
-        os.fsync(fd)

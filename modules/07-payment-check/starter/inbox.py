@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from kettle import InputError
+from kettle.files import read_limited
 from kettle.parts import mail
 
 MAX_FILE_BYTES = 25_000_000
@@ -71,11 +72,8 @@ def _starts(lines: list[str]) -> list[int]:
 
 def _read_text(path: Path) -> str:
     try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise InputError(f"{path}: larger than the limit of 25 MB")
-        return path.read_text(encoding="utf-8-sig").replace("\u00a0", " ")
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
+        text = read_limited(path, MAX_FILE_BYTES).decode("utf-8-sig")
+        return re.sub("\r\n?", "\n", text).replace("\u00a0", " ")
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise InputError(f"{path}, line {line}: not UTF-8 text; save it as UTF-8") from None

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from kettle import InputError
-from kettle.parts.tables import Row, cell_error, read_table
+from kettle.parts.tables import Row, cell_error, read_table, rows_by
 
 LIMITS = ("limit_eur", "limit_30_days_eur")
 
@@ -24,12 +24,8 @@ class Supplier(NamedTuple):
 def read_suppliers(path: Path) -> dict[str, Supplier]:
     """Each supplier under its `plain_name`. One bad row refuses the whole list."""
     columns = ("supplier", "account", "limit_eur")
-    rows: dict[str, Row] = {}
-    for row in read_table(path, columns, key="supplier", numbers=LIMITS, optional=LIMITS[1:]):
-        first = rows.setdefault(plain_name(row["supplier"]), row)
-        if first is not row:
-            cause = f"{row['supplier']!r} is repeated from line {first.line}"
-            raise cell_error(path, row, "supplier", cause)
+    table = read_table(path, columns, numbers=LIMITS, optional=LIMITS[1:])
+    rows = rows_by(table, "supplier", path, plain_name)
     if not rows:
         raise InputError(f"{path}: there are no suppliers in it")
     return {name: _supplier(path, row) for name, row in rows.items()}
