@@ -132,20 +132,22 @@ def test_a_lesson_by_keyboard_alone(url, tab):
 def test_search_and_the_menu_on_a_phone_by_keyboard(url, tab):
     tab.set_viewport_size(PHONE)
     tab.goto(url)
+    tab.get_by_placeholder("Search").wait_for(state="attached")  # once the index has loaded
     tab_to(tab, "[for=__search]")
     tab.keyboard.press("Enter")
     tab.locator("input:focus").wait_for()
-    tab.keyboard.type("neighbours")
-    tab.locator("a[href*='index.html#3-']").first.wait_for()
+    tab.keyboard.insert_text("neighbours")  # at once, so that no result is for half of the word
+    tab.locator(f"a[href*='{FIRST_PAGE}#']", has_text="neighbours").first.wait_for()
     tab.keyboard.press("Enter")
-    tab.wait_for_url(f"{url}{FIRST_PAGE}*")
+    tab.wait_for_url(re.compile(r"\.html.*#"))
+    assert "neighbours" in tab.inner_text("article")
     assert not scrolls_sideways(tab)
     tab.goto(url)
     tab_to(tab, "[for=__drawer]")
     tab.keyboard.press("Enter")
-    tab_to(tab, ".md-nav a[href$='downloads.html']")
+    tab_to(tab, f".md-nav a[href$='{FIRST_PAGE}']")
     tab.keyboard.press("Enter")
-    tab.wait_for_url(f"{url}downloads.html")
+    tab.wait_for_url(url + FIRST_PAGE)
 
 
 def test_saved_progress_opens_and_damaged_progress_does_no_harm(url, tab):

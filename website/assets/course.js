@@ -84,8 +84,9 @@
   for (const box of all(".tick input")) {
     box.addEventListener("change", () => save({ steps: all(".tick :checked").map((b) => Number(b.value)) }));
   }
-  // In a narrow window the theme's menu and search are labels, which a keyboard cannot reach.
-  for (const label of all(".md-header label[for=__drawer], .md-header label[for=__search]")) {
+  // In a narrow window the theme's menus and search are labels, which a keyboard cannot reach.
+  for (const label of all(".md-header [for=__drawer], .md-header [for=__search], .md-sidebar-button")) {
+    if (!label.textContent) label.ariaLabel = "On this page";
     Object.assign(label, { tabIndex: 0, role: "button" });
     label.addEventListener("keydown", (event) => {
       if (event.key !== "Enter" && event.key !== " ") return;
