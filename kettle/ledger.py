@@ -78,9 +78,9 @@ def dollars(amount: object) -> Decimal:
 class Budget:
     """A hard cap. The worst case counts as spent before a call is made, so no call can pass it."""
 
-    def __init__(self, limit: Decimal, parent: Budget | None = None) -> None:
+    def __init__(self, limit: Decimal) -> None:
         self.limit = limit
-        self.parent = parent  # what a child run spends, its caller spends too
+        self.parent: Budget | None = None  # what a child run spends, its caller spends too
         self.spent = ZERO
 
     def remaining(self) -> Decimal:

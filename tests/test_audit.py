@@ -205,3 +205,46 @@ def test_only_the_owner_can_read(rig):
     rig.log.touch(0o644)
     rig.run("Hi.")
     assert {path.stat().st_mode & 0o777 for path in rig.log.parent.iterdir()} == {0o600}
+
+
+def test_a_kept_head_must_be_in_the_chain(log):
+    assert examine(log, records(log)[2]["hash"].upper()).state == "intact"
+    assert examine(log, "f" * 64)[:3] == ("rewritten", 1, 6)
+
+
+def test_an_edited_last_line_without_its_line_end_is_not_taken_for_torn(log):
+    head(log).unlink()
+    rewrite(log, lambda lines: [*lines[:5], lines[5].replace(b"note", b"nota").rstrip()])
+    assert examine(log)[:2] == ("altered", 6)
+
+
+def test_a_line_past_the_limit_is_neither_written_nor_read_whole(log, monkeypatch):
+    for module in ("audit", "chain"):
+        monkeypatch.setattr(f"kettle.{module}.MAX_LINE", 1000)
+    with pytest.raises(RecordError, match="over the limit"):
+        write(log, text="x" * 1000)
+    log.write_bytes(log.read_bytes() + b"x" * 5000)
+    assert examine(log)[:2] == ("altered", 7)
+
+
+def test_an_undamaged_log_is_never_read_by_its_writer(log, monkeypatch):
+    monkeypatch.setattr("kettle.audit.scan", pytest.fail)
+    assert verify(write(log, 3)) == (True, None)
+
+
+def test_a_log_that_tore_on_its_first_line(tmp_path):
+    log = tmp_path / "audit.jsonl"
+    log.write_bytes(b'{"v": 1')
+    assert verify(write(log)) == (True, None) and Path(f"{log}.torn").read_bytes() == b'{"v": 1\n'
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows cannot sync a folder")
+def test_a_new_logs_name_is_synced_once(tmp_path, monkeypatch):
+    synced = []
+    monkeypatch.setattr("kettle.audit.sync_folder", synced.append)
+    with AuditLog(tmp_path / "audit.jsonl").open("run") as writer:
+        writer.write("note", {})
+        assert synced == []
+        for _ in range(2):
+            writer.write("note", {}, sync=True)
+    assert synced == [tmp_path]

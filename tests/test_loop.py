@@ -121,7 +121,8 @@ def test_reaching_the_limits_exactly_is_fine(rig):
 
 
 def test_the_default_limits(rig):
-    assert rig.run(PAY)[::3][:2] == ("max_steps", 10)
+    result = rig.run(PAY)
+    assert (result.status, result.model_calls) == ("max_steps", 10)
     rig.paid.clear()
     assert rig.run([PAY] * 3).status == "max_tool_calls" and len(rig.paid) == 25
 
@@ -259,7 +260,8 @@ def test_a_limit_that_limits_nothing_is_refused(rig, options):
 
 
 def test_a_blank_or_huge_task_costs_nothing(rig):
-    assert rig.agent("Hi.").run(" ")[::3][:2] == ("error", 0)
+    result = rig.agent("Hi.").run(" ")
+    assert (result.status, result.model_calls) == ("error", 0)
     with pytest.raises(InputError, match="1,000,000"):
         rig.agent("Hi.").run("x" * 1_000_001)
 

@@ -1,0 +1,53 @@
+"""Files that an earlier release stored must open in this one. Never edit a sample: add another.
+
+A lesson's own formats are opened in that lesson's test file.
+"""
+
+import shutil
+from decimal import Decimal
+
+import pytest
+
+from kettle import Policy, verify
+from kettle.course.downloads import MANIFEST
+from kettle.course.picking import write_files
+
+from support import PAY, ROOT, Rig, kettle, lesson, python, records, unpack
+
+
+@pytest.fixture
+def stored(tmp_path):
+    return shutil.copytree(ROOT / "tests/formats/runtime-1", tmp_path / "runs")
+
+
+def test_a_log_and_a_ledger_are_read_and_continued(stored):
+    rig = Rig(stored)
+    assert verify(rig.log) == (True, None) and "A-1001" in kettle("show", rig.log).stdout
+    assert sum(Decimal(line["cost_usd"]) for line in records(rig.ledger)) == Decimal("0.013284")
+    rig.run(PAY, "Paid.")
+    assert verify(rig.log) == (True, None)
+    assert (len(records(rig.log)), len(records(rig.ledger))) == (18, 6)
+
+
+def test_escalations_are_continued(stored):
+    python(lesson("01").solution / "support_agent.py", "T-009", "--workdir", stored)
+    old, new = records(stored / "escalations.jsonl")
+    assert {**old, "time": ""} == {**new, "time": ""}
+
+
+def test_a_policy_decides_as_it_did(stored):
+    policy = Policy.load(stored / "policy.json")
+    decisions = [policy.decide("refund", {"amount": a}, ["orders:refund"]) for a in (50, 51)]
+    assert [decision.action for decision in decisions] == ["allow", "ask"]
+
+
+def test_progress_is_kept(stored):
+    kit = unpack(stored.parent, "01")
+    assert "2/5 TODOs, quiz 4/5" in kettle("list", cwd=kit).stdout
+    assert "Hint 2 of 3" in kettle("hint", "01", "1", cwd=kit).stdout
+
+
+def test_init_reads_an_earlier_kits_list_of_files(stored, tmp_path):
+    files = {MANIFEST: (stored / "kit-files.json").read_bytes(), "kettle/loop.py": b"# old"}
+    write_files(files, tmp_path / "kit")
+    assert "Kept" not in kettle("init", tmp_path / "kit").stdout
