@@ -72,11 +72,11 @@ TOPICS = (
 PURPOSE = Topic("", f"readme* {MANIFESTS}", r'^\W*description"? *[=:]|^[A-Z]\w*,?( \S+){4}')
 
 COMMON_WORDS = """
-    a about after against all an and any are as at be before between but by can code codebase could
-    defined describe do does done each explain file files find for from function get gets handle
-    handled happen happens has have here how i if implemented in into is it its located long many
-    me much my need needs not of on or our over please project purpose repo repository run running
-    runs set should show support supported supports tell than that the their then there these they
-    this through to tool under up us use used uses using was way we what when where which who why
-    will with without work works would you
+    a about after against all an and any are as at be before between but by can code codebase
+    contain contains could defined describe do does done each explain file files find for from
+    function get gets handle handled happen happens has have here how i if implemented in into is
+    it its located long many me much my need needs not of on or our over please project purpose
+    repo repository run running runs say says set should show support supported supports tell than
+    that the their then there these they this through to tool under up us use used uses using was
+    way we what when where which who why will with without work works would you
 """

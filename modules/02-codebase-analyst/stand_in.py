@@ -101,7 +101,8 @@ def plan(notes: Notes, advice: set[str]) -> Iterator[ToolCall]:
     if "orient" in advice:
         yield ToolCall("list_files", {"path": "."})
     if notes.named:
-        yield from map(read, notes.named)
+        for name in notes.named:
+            yield from find_and_read(notes, name)
         return
     if "selective" not in advice:
         for path in notes.listed():
@@ -113,6 +114,16 @@ def plan(notes: Notes, advice: set[str]) -> Iterator[ToolCall]:
         yield ToolCall("search_files", {"query": " ".join(notes.words)})
         if 2 * len(notes.absent) < len(notes.words):
             yield from best_hits(notes)[:wanted]
+
+
+def find_and_read(notes: Notes, name: str) -> Iterator[ToolCall]:
+    """People ask about parse.js and mean lib/parse.js."""
+    yield read(name)
+    if "/" not in name and all(args["path"] != name for args, _ in notes.results("read_file")):
+        yield ToolCall("search_files", {"query": name})
+        paths = [path for path, _, _ in HIT.findall(notes.searched())]
+        same_name = [path for path in paths if path.lower().endswith(f"/{name.lower()}")]
+        yield from map(read, same_name[:1])
 
 
 def read(path: str, offset: int = 0) -> ToolCall:
@@ -145,7 +156,7 @@ def pages(notes: Notes) -> Iterator[tuple[str, int, list[str]]]:
 def score(notes: Notes, line: str) -> float:
     line = line.strip()[:1000].lower()
     if notes.named and notes.topics in ([], [PURPOSE]):
-        return bool(line) * (1 + sum(word in line for word in notes.words))
+        return sum(word in line for word in notes.words) if notes.words else bool(line)
     if notes.topics:
         return max(
             2 if re.search(t.strong, line, re.I) else bool(re.search(t.weak, line, re.I))

@@ -102,10 +102,8 @@ def start_of(project: Project, path: str) -> bytes:
 
 def strength(word: str, path: str, text: str) -> float:
     """Repeats count for less and less, and for less in a long file. A name counts for most."""
-    times = text.count(word)
-    if not times:
-        return 0
-    named = defines(word, text) + (word in path.rpartition("/")[2].lower())
+    name, times = path.rpartition("/")[2].lower(), text.count(word)
+    named = (word in name) + 3 * (word == name) + (times and defines(word, text))
     return times / (times + 0.5 + len(text) / 20_000) + named
 
 
@@ -119,7 +117,7 @@ def best_lines(project: Project, path: str, weights: dict[str, float]) -> Iterat
             cut = max(0, lower.find(held[0]) - LINE_CHARS // 2) if len(line) > LINE_CHARS else 0
             hits.append((-score, number, offset, line[cut : cut + LINE_CHARS]))
         offset += len(data) + 1
-    for _, number, offset, line in heapq.nsmallest(BEST_LINES, hits):
+    for _, number, offset, line in heapq.nsmallest(BEST_LINES, hits) or [(0, 1, 0, "(its name)")]:
         yield f"{visible(path)}:{number} (offset={offset}): {line}"
 
 

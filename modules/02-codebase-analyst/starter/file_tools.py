@@ -52,7 +52,7 @@ def build_tools(project: Project) -> ToolRegistry:
     def search_files(
         query: Annotated[str, {"maxLength": 200}], path: PathText = ".", offset: Offset = 0
     ) -> str:
-        """Find the files and lines that hold the most of some words, best first.
+        """Find the files whose names or lines hold the most of some words, best first.
 
         Args:
             query: Up to eight words or parts of words, in any letter case. Not a pattern.
