@@ -32,11 +32,11 @@ def fresh(workdir: Path, *words: object) -> None:
     python(*words)
 
 
-def thousand_trials(cases: Path, agent: Path, rounds: int, workdir: Path) -> None:
+def thousand_trials(cases: Path, agent: Path, rounds: int, workdir: Path, repeats: int = 1) -> None:
     command = ("-m", "kettle", "eval", cases, agent, "--trials", rounds, "--workdir", workdir)
     bare = partial(fresh, workdir, "-c", BARE, cases, agent, workdir, rounds)
     works = {"built for each run": partial(bare, ""), "built once": partial(bare, "reuse")}
-    times = race({**works, "eval": partial(fresh, workdir, *command)}, rounds=1)
+    times = race({**works, "eval": partial(fresh, workdir, *command)}, rounds=repeats)
     show(f"1,000 eval trials, {agent.stem}", f"{times['eval']:.2f} s")
     each, once = (times["eval"] / times[name] for name in works)
     show("  eval / bare runs", f"{each:.2f}x", "2x", each <= 2)
@@ -48,7 +48,7 @@ def run(scratch: Path) -> None:
     thousand_trials(
         LESSON / "solution/cases.txt", LESSON / "solution/analyst.py", 200, scratch / "a"
     )
-    thousand_trials(*support, 250, scratch / "s")
+    thousand_trials(*support, 250, scratch / "s", repeats=5)
     for rounds in (250, 2500):
         workdir, size = scratch / str(rounds), f"{4 * rounds:,}"
         peak = peak_megabytes(

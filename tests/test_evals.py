@@ -160,6 +160,7 @@ def test_each_trial_has_an_empty_folder_that_its_grader_can_see(run):
     def make_agent(trial):
         assert not list(trial.workdir.iterdir())
         (trial.workdir / "paid.txt").write_text("twice")
+        (trial.workdir / "outbox" / "sent").mkdir(parents=True)
         folders.append(trial.workdir)
         trial.check(lambda result: (trial.workdir / "paid.txt").read_text())
         return agent_of("Done.")(trial)

@@ -107,10 +107,16 @@ class Runner:
                 )
             yield trial, copy.copy(agent)
         finally:
-            # A folder that is still empty serves again: replacing it can take longer than a run.
-            if os.listdir(self.folder):
-                shutil.rmtree(self.folder, ignore_errors=True)
-                self.folder = Path(tempfile.mkdtemp(dir=self.scratch))
+            self._empty_folder()
+
+    def _empty_folder(self) -> None:
+        """One folder serves every trial, because to replace it can take longer than a run."""
+        try:
+            for entry in list(os.scandir(self.folder)):
+                remove = shutil.rmtree if entry.is_dir(follow_symlinks=False) else os.unlink
+                remove(entry.path)
+        except OSError:  # Windows will not delete a file that is still open
+            self.folder = Path(tempfile.mkdtemp(dir=self.scratch))
 
     def check_tool_names(
         self, cases: Sequence[Case], agents: Mapping[str, MakeAgent], models: MakeModel
