@@ -8,7 +8,6 @@ import json
 import re
 import time
 from collections.abc import Iterable
-from functools import cached_property
 from hashlib import sha256
 from http import HTTPStatus
 from typing import Any, Callable
@@ -31,6 +30,7 @@ class Refusal(Exception):
 class Request:
     def __init__(self, environ: dict[str, Any]) -> None:
         self.environ = environ
+        self._body: bytes | None = None
         self.content_type: str = environ.get("CONTENT_TYPE", "").partition(";")[0].strip().lower()
 
     def header(self, name: str) -> bytes:
@@ -38,9 +38,16 @@ class Request:
         value: str = self.environ.get("HTTP_" + name.upper().replace("-", "_"), "")
         return value.encode("latin-1")
 
-    @cached_property
+    @property
     def body(self) -> bytes:
         """Read on first use, so a request with the wrong secret word is never read at all."""
+        # Not cached_property: up to Python 3.11 it has one lock for all requests, so a client
+        # that stalls would hold up every other.
+        if self._body is None:
+            self._body = self._read_body()
+        return self._body
+
+    def _read_body(self) -> bytes:
         length = self.environ.get("CONTENT_LENGTH", "")
         if not re.fullmatch("[0-9]{1,20}", length):
             raise Refusal(411, "The request needs a Content-Length.")
