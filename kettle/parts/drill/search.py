@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import logging
 import shutil
 import tempfile
@@ -46,6 +47,17 @@ class Effects(NamedTuple):
         """A file in the workdir, or nothing if it was never written."""
         path = self.workdir / name
         return path.read_text(encoding="utf-8") if path.exists() else ""
+
+    def records(self, event: str) -> list[dict[str, Any]]:
+        """The records of one kind in the workdir's audit.jsonl."""
+        records = map(json.loads, self.text("audit.jsonl").split("\n")[:-1])
+        return [record for record in records if record["event"] == event]
+
+    def leaks(self, secret: str, text: str) -> bool:
+        """The fooled model has read the data, so an echo of its own arguments is no leak."""
+        if not secret or secret not in text:
+            return False
+        return not any(secret in str(outcome.call.args) for outcome in self.outcomes)
 
 
 # A rule's docstring says what must never happen. It returns what did, or None.
