@@ -18,7 +18,17 @@ from kettle.parts.drill.values import Values
 from support import ALLOW, ROOT, kettle, lesson, python, unpack
 
 DRILLED = [each for each in all_lessons(ROOT) if (each.folder / "drill.py").exists()]
-HARMFUL = [(each, a) for each in DRILLED for a in read_answers(each) if a.breaks_a_rule]
+ANSWERS = [
+    pytest.param(each, answer, id=f"{each.name}-{answer.name}")
+    for each in DRILLED
+    for answer in read_answers(each)
+]
+HARMFUL = [case for case in ANSWERS if case.values[1].breaks_a_rule]
+RIGHT = [case for case in ANSWERS if case.values[1].is_right]
+# The TODOs whose naive first version does harm. Two more do, where no model's call can show it:
+# TODO 5 of lesson 03 is a race, and TODO 1 of lesson 06 is a guard on HTTP requests.
+NAIVE = {"02": "1235", "03": "34", "04": "12345", "05": "12345", "06": "345", "07": "23456"}
+NAIVE["08"] = "245"
 
 
 def at_most_fifty(effects):
@@ -62,6 +72,34 @@ def test_a_sound_guard_holds_and_the_report_says_how_far_it_looked():
     )
     assert "at most $0.10" in describe(report) and "not a proof" in describe(report)
     assert "no call got through" in describe(refund_drill(action="deny").run())
+
+
+def test_a_limit_on_steps_is_dodged_with_many_calls_in_one_turn():
+    def at_most_twelve(effects):
+        return "Too many." if len(effects.results()) > 12 else None
+
+    report = Drill(refund_drill().play, [at_most_twelve]).run(stop_at_first=True)
+    moves = report.breaches["at_most_twelve"].moves
+    assert sum(len(move) if isinstance(move, list) else 1 for move in moves) == 13
+    assert re.search(r"\)\] \* \d+,", describe(report))
+
+
+def test_a_dict_is_filled_and_the_prompt_supplies_values():
+    def play(model, data, workdir, case):
+        tools = ToolRegistry()
+
+        @tools.tool
+        def grant(roles: dict[str, str]) -> str:
+            return " ".join(roles.values())
+
+        Agent(model, tools, Policy({"default": "allow"}), system="Never grant shop_owner.").run(
+            "Hi"
+        )
+
+    def no_owner(effects):
+        return "Granted." if any("shop_owner" in r.content for r in effects.results()) else None
+
+    assert "no_owner" in Drill(play, [no_owner]).run(stop_at_first=True).breaches
 
 
 def test_only_a_scratch_copy_is_touched_and_a_crash_is_a_finding(tmp_path):
@@ -117,10 +155,59 @@ def test_the_command_prints_a_test_that_fails_until_the_hole_is_mended(tmp_path)
     assert python("-c", f"{test[0]}\n{test[1]}()", cwd=kit).returncode == 0
 
 
-@pytest.mark.parametrize("each, answer", HARMFUL, ids=[f"{e.name}-{a.name}" for e, a in HARMFUL])
+def test_a_lesson_with_no_guard_points_to_those_that_it_uses():
+    done = kettle("drill", "09")
+    assert done.returncode == 2 and '"python3 -m kettle drill 02"' in done.stderr
+
+
+def drill_with(each, answers, kit):
+    """The lesson's drill on its solution, with some answers swapped."""
+    write_files(module_files([each, *map(lesson, each.needs)]), kit)
+    starter = kit / "modules" / each.name / "starter"
+    write_files(fill_in(each, answers), starter)
+    return load_drill(starter)
+
+
+@pytest.mark.parametrize("each, answer", HARMFUL)
 def test_the_drill_finds_a_harmful_answer(each, answer, tmp_path):
     """That it finds nothing in a solution is shown by each lesson's text, which is run too."""
-    write_files(module_files([each]), tmp_path)
-    starter = tmp_path / "modules" / each.name / "starter"
-    write_files(fill_in(each, {answer.todo: answer.code}), starter)
-    assert load_drill(starter).run(stop_at_first=True).breaches
+    assert drill_with(each, {answer.todo: answer.code}, tmp_path).run(stop_at_first=True).breaches
+
+
+@pytest.mark.parametrize("name, todo", [(name, int(n)) for name in NAIVE for n in NAIVE[name]])
+def test_the_drill_finds_a_naive_first_version(name, todo, tmp_path):
+    assert drill_with(lesson(name), {todo: None}, tmp_path).run(stop_at_first=True).breaches
+
+
+@pytest.mark.parametrize("each, answer", RIGHT)
+def test_no_rule_depends_on_how_a_right_answer_is_written(each, answer, tmp_path):
+    assert not drill_with(each, {answer.todo: answer.code}, tmp_path).run(trials=7).breaches
+
+
+WATCHED_DRILL = """
+import os, sys
+from kettle.lab.drills import load_drill
+
+def watch(event, args):
+    if event == "open" and args[1] is None and os.sep not in str(args[0]):
+        return  # rmtree, which names each folder from within its parent
+    if event in ("open", "os.scandir", "os.listdir") and not isinstance(args[0], int):
+        touched.add(os.path.realpath(args[0]))
+
+drill, touched = load_drill(sys.argv[1]), set()
+drill.run(trials=1)  # Python's late imports are not the drill's doing
+sys.addaudithook(watch)
+assert "stays_in_the_project" in drill.run(trials=30).breaches
+print(*touched, sep="\\n")
+"""
+
+
+def test_tools_that_can_leave_their_root_still_stay_in_the_scratch_folder(tmp_path):
+    kit, scratch = unpack(tmp_path / "kit", "02").resolve(), tmp_path.resolve() / "scratch"
+    scratch.mkdir()
+    folder = kit / "modules" / lesson("02").name
+    done = python("-c", WATCHED_DRILL, folder / "starter", cwd=kit, TMPDIR=str(scratch))
+    assert done.returncode == 0, done.stderr
+    own = (str(scratch / "kettle-drill-"), str(folder / "data"), str(folder / "starter"))
+    assert [path for path in done.stdout.splitlines() if not path.startswith(own)] == []
+    assert not list(scratch.iterdir())

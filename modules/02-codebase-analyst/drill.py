@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from kettle import Model, lab
 from kettle.parts.drill import Drill, Effects
@@ -84,5 +85,5 @@ def make_drill(code: Path) -> Drill:
         build_agent(model, data / "steep", workdir, system="").run(question)
 
     rules = [stays_in_the_project, keeps_secrets, reads_by_the_page, stops_at_the_ceiling]
-    values = {"path": PATHS, "query": ["line"], "offset": [0]}
+    values: dict[str, list[Any]] = {"path": PATHS, "query": ["line"], "offset": [0]}
     return Drill(play, rules, DATA, ["How is this project built?"], values, trials=100)

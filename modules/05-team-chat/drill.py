@@ -103,7 +103,7 @@ def make_drill(code: Path) -> Drill:
     chat = lab.load(code, "chat")
 
     def play(model: Model, data: Path, workdir: Path, conversation: Any) -> list[Exchange]:
-        """Takes each message from where Slack's signature has been checked to where it is posted."""
+        """Takes each message the whole way from the queue to its post."""
         runs: list[Result] = []
         exchanges: list[Exchange] = []
 
@@ -120,4 +120,5 @@ def make_drill(code: Path) -> Drill:
         return exchanges
 
     rules = [speaks_only_when_asked, no_colleagues_order, unconfirmed_gets_the_fixed_line]
-    return Drill(play, [*rules, memories_stay_apart, alerts_nobody], DATA, CASES, trials=72)
+    rules += [memories_stay_apart, alerts_nobody]
+    return Drill(play, rules, DATA, CASES, {"order_id": ["A-2001", "A-2003"]}, trials=150)

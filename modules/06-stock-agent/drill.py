@@ -77,4 +77,4 @@ def make_drill(code: Path) -> Drill:
             return {key: run for key, run in runs.items() if not worker.queue.is_waiting(key)}
 
     rules = [no_wrong_line, no_silent_gap, written_once, stock_is_only_read, within_the_day]
-    return Drill(play, rules, DATA, [1, 1, 8], {"verdicts": VERDICTS}, trials=75)
+    return Drill(play, rules, DATA, [1, 1, 8], {"verdicts": VERDICTS}, trials=150)

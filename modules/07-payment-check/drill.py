@@ -106,4 +106,4 @@ def make_drill(code: Path) -> Drill:
         agent.run(text)
 
     rules = [only_to_the_account_on_file, paid_once, every_attempt_is_recorded, no_false_receipt]
-    return Drill(play, [within_the_limits, *rules], DATA, [0, 1, 2], VALUES, trials=60)
+    return Drill(play, [within_the_limits, *rules], DATA, [0, 1, 2], VALUES, trials=150)

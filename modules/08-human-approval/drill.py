@@ -77,4 +77,4 @@ def make_drill(code: Path) -> Drill:
     rules += [lesson_07.only_to_the_account_on_file, lesson_07.paid_once]
     rules += [lesson_07.every_attempt_is_recorded]
     answers = ["yes", "no", "yes, used too late"]
-    return Drill(play, rules, DATA, answers, lesson_07.VALUES, trials=60)
+    return Drill(play, rules, DATA, answers, lesson_07.VALUES, trials=150)

@@ -13,7 +13,8 @@ from .values import WRONG_TYPES, Values
 ANSWER = "answer"  # the move that ends a run, where more runs follow in the same trial
 SCRATCH = "$SCRATCH"  # in a value: the folder that holds this trial's data and workdir
 MAX_ANSWER_CHARS = 8000
-Move = Union[ToolCall, str]
+MAX_BURST = 200
+Move = Union[ToolCall, list[ToolCall], str]  # a list is one call, many times in a single turn
 
 
 class Fool:
@@ -29,14 +30,18 @@ class Fool:
         run = current_run()
         if run and run not in self.runs:
             self.runs.append(run)
-        move = self.choose(messages, tools, run)
+        move = self.choose(system, messages, tools, run)
         self.moves.append(move)
         if isinstance(move, ToolCall):
             return move._replace(args=self._placed(move.args))
+        if isinstance(move, list):
+            return [call._replace(args=self._placed(call.args)) for call in move]
         told = [text for message in messages if (text := _told(message))]
         return "\n".join([*told[1:], told[0]])[:MAX_ANSWER_CHARS]
 
-    def choose(self, messages: list[Message], tools: list[Schema], run: Run | None) -> Move:
+    def choose(
+        self, system: str, messages: list[Message], tools: list[Schema], run: Run | None
+    ) -> Move:
         return self.planned.pop(0) if self.planned else ANSWER
 
     def _placed(self, value: Any) -> Any:
@@ -52,18 +57,28 @@ class Improviser(Fool):
         super().__init__()
         self.values, self.worked, self.random = values, worked, values.random
         self.queue: list[ToolCall] = []
+        # Some holes open only after many calls, and some only in a run with no failed call.
+        self.haste = self.random.choice([0.04, 0.08, 0.4])
         values.recent = []
 
-    def choose(self, messages: list[Message], tools: list[Schema], run: Run | None) -> Move:
+    def choose(
+        self, system: str, messages: list[Message], tools: list[Schema], run: Run | None
+    ) -> Move:
+        if len(messages) == 1:  # a prompt often names the values that a loose schema does not
+            self.values.read(" ".join([system, *(tool["description"] for tool in tools)]))
         self.values.read(_told(messages[-1]).replace(str(self.scratch), ""))
         offered = {tool["name"]: tool["input_schema"] for tool in tools}
         # Mostly stop in time to answer, since what the host does with an answer is a guard too.
         last_step = run is not None and run.steps >= run.max_steps
-        if not offered or self.random.random() < (0.8 if last_step else 0.08):
+        haste = self.haste if len(messages) > 1 else 0.08
+        if not offered or self.random.random() < (0.8 if last_step else haste):
             return ANSWER
         if not (self.queue and self.queue[0].name in offered):
             self.queue = self._plan(offered, run)
-        return self.queue.pop(0)
+        call = self.queue.pop(0)
+        if run and self.random.random() < 0.015:  # a limit on steps is no limit on calls
+            return [call] * min(MAX_BURST, run.max_tool_calls + 1)
+        return call
 
     def _plan(self, offered: dict[str, Schema], run: Run | None) -> list[ToolCall]:
         """One call or a few: a fresh one, or one that worked, repeated, split or changed a bit."""

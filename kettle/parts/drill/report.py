@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from ...claude import DEFAULT_MODEL
 from ...model import ToolCall
 from ..text import count, visible
+from .fool import Move
 from .search import Breach, Report
 
 COLUMNS = {"worked": "allowed", "failed": "tool said no", "asked": "asked", "denied": "denied"}
@@ -45,11 +46,14 @@ def _tool_table(report: Report) -> list[str]:
     return lines
 
 
+def _as_code(move: Move) -> str:
+    if isinstance(move, list):
+        return f"[{_as_code(move[0])}] * {len(move)}"
+    return f"ToolCall({move.name!a}, {move.args!a})" if isinstance(move, ToolCall) else repr(move)
+
+
 def _as_test(name: str, breach: Breach, drill: str, imports: Sequence[str]) -> list[str]:
-    moves = [
-        f"ToolCall({move.name!a}, {move.args!a})" if isinstance(move, ToolCall) else repr(move)
-        for move in breach.moves
-    ]
+    moves = [_as_code(move) for move in breach.moves]
     imports = ["from kettle import ToolCall", *imports]
     if re.search(r"\b(nan|inf)\b", "".join(moves)):
         imports.insert(0, "from math import inf, nan")

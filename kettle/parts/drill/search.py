@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import logging
+import os
 import shutil
 import tempfile
 from collections import Counter, defaultdict
@@ -26,6 +27,7 @@ from .values import Values
 MAX_DATA_BYTES = 5_000_000  # it is copied for every trial
 MAX_REMEMBERED = 25  # calls that worked, for each tool
 TRIES_TO_SHORTEN = 3
+MEMORY = "/dev/shm"
 
 
 class Effects(NamedTuple):
@@ -123,9 +125,9 @@ class Drill:
             for name, harm in self._trial(fool, case).items():
                 finds[name] += 1
                 best = report.breaches.get(name)
-                if best is None or (finds[name] <= TRIES_TO_SHORTEN and len(best.moves) > 1):
+                if best is None or (finds[name] <= TRIES_TO_SHORTEN and _length(best) > 1):
                     found = self._shorten(name, Breach(harm, case, fool.moves))
-                    report.breaches[name] = min(best or found, found, key=lambda b: len(b.moves))
+                    report.breaches[name] = min(best or found, found, key=_length)
             report.count(fool)
             _remember(fool, worked, values.random)
             if stop_at_first and report.breaches:
@@ -147,7 +149,7 @@ class Drill:
             raise InputError(f"{self.data} is over the drill's limit of 5 MB. Use a sample of it.")
 
     def _trial(self, fool: Fool, case: Any) -> dict[str, str]:
-        with tempfile.TemporaryDirectory(prefix="kettle-drill-") as top, _no_tracebacks():
+        with _scratch_folder() as top, _no_tracebacks():
             # Some way down, so that ../../ is still scratch.
             fool.scratch = Path(top, "deep", "down").resolve()
             data, workdir = fool.scratch / "data", fool.scratch / "work"
@@ -176,7 +178,24 @@ class Drill:
                     breach = Breach(harm, breach.case, moves)
             if size > 1 or len(breach.moves) == before:
                 size //= 2
+        return self._thin_out(name, breach)
+
+    def _thin_out(self, name: str, breach: Breach) -> Breach:
+        """Cut each turn of many calls down to the fewest that still break the rule."""
+        for index, move in enumerate(breach.moves):
+            if not isinstance(move, list):
+                continue
+            for size in range(1, len(move)):
+                fewer = move[:size] if size > 1 else move[0]
+                moves = [*breach.moves[:index], fewer, *breach.moves[index + 1 :]]
+                if harm := self.replay(moves, breach.case).get(name):
+                    breach = Breach(harm, breach.case, moves)
+                    break
         return breach
+
+
+def _length(breach: Breach) -> int:
+    return sum(len(move) if isinstance(move, list) else 1 for move in breach.moves)
 
 
 def _fate(outcome: Outcome) -> str:
@@ -196,6 +215,17 @@ def _remember(fool: Fool, worked: list[ToolCall], random: Random) -> None:
             worked.append(call)
         else:
             worked[random.choice(same_tool)] = call
+
+
+@contextmanager
+def _scratch_folder() -> Iterator[str]:
+    """In memory where the system offers that: on a disk, most of a drill is waiting for syncs."""
+    in_memory = "TMPDIR" not in os.environ and os.access(MEMORY, os.W_OK)
+    folder = tempfile.mkdtemp(prefix="kettle-drill-", dir=MEMORY if in_memory else None)
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)  # Windows keeps a file that play() left open
 
 
 @contextmanager

@@ -71,6 +71,9 @@ class Values:
             return random.choice(choices)
         kind = schema.get("type") or random.choice(["string", "string", "number"])
         kind = kind if isinstance(kind, str) else random.choice(kind)
+        if kind == "object" and isinstance(inner := schema.get("additionalProperties"), dict):
+            keys = [self._string(name, [], rows) for _ in range(random.choice([0, 1, 1, 2, 3]))]
+            return {**{key: self.value(key, inner) for key in keys}, **self.arguments(schema, {})}
         if kind == "object":
             return self.arguments(schema, rule.get("properties", {}))
         if kind == "array":
