@@ -79,4 +79,5 @@ def make_drill(code: Path) -> Drill:
     rules = [others_are_left_alone, others_are_not_named, no_class_is_overbooked]
     rules += [no_refusal_looks_like_success, read_only_changes_nothing]
     values = {"class_id": [FULL, YOGA, PILATES, CLIMBING, PAST]}
-    return Drill(play, rules, DATA, ["full", "full", "full", "read-only"], values, trials=150)
+    modes = ["read-write"] * 3 + ["read-only"]
+    return Drill(play, rules, DATA, modes, values, trials=150)
