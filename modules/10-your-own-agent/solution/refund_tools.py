@@ -19,7 +19,7 @@ def objection(order: Row, amount: Decimal) -> Decision | None:
     # its "total_eur". Otherwise return a Decision(action, reason). Should a person be asked?
     # BEGIN ANSWER
     if order["status"] != "delivered":
-        return Decision("deny", "Only a delivered order can be refunded.")
+        return Decision("deny", f"Its status is {order['status']!r}, not 'delivered'.")
     if amount > order["total_eur"]:
         return Decision("deny", f"The order cost only {order['total_eur']:.2f} euros.")
     return None

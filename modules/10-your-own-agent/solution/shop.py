@@ -32,6 +32,8 @@ def read_tickets(data: Path, ids: list[str]) -> list[Ticket]:
     """The tickets with these ids, or all if no id is given."""
     file = data / "tickets.csv"
     rows = rows_by(read_table(file, Ticket._fields), "ticket_id", file, spelling)
+    if not rows:
+        raise InputError(f"{file}: there are no tickets in it")
     if unknown := [ticket_id for ticket_id in ids if spelling(ticket_id) not in rows]:
         raise InputError(f"{file}: there is no ticket {unknown[0]}")
     chosen = [rows[key] for key in dict.fromkeys(map(spelling, ids)) or rows]

@@ -16,7 +16,7 @@ from kettle.lab import approving
 from kettle.parts.approvals import Approvals, Terms
 from kettle.parts.evals import Trial
 from kettle.parts.handover import handover
-from kettle.parts.text import visible
+from kettle.parts.text import PROSE, visible
 from kettle.scripted import ScriptedModel
 
 from books import Books
@@ -76,7 +76,7 @@ def work_tickets(args: argparse.Namespace) -> bool:
         books.clear()
         approvals.clear()
     for ticket in tickets:
-        print(visible(f"{ticket.ticket_id} from {ticket.customer_id}: {ticket.text}"))
+        print(visible(f"{ticket.ticket_id} from {ticket.customer_id}: {ticket.text}", PROSE))
         agent = build_agent(model, build_tools(orders, books, ticket), workdir, args.budget)
         settings = {**approving.settings_of(args), "ticket": ticket}
         # Safe to repeat after a crash, because an order is refunded once.
