@@ -150,7 +150,11 @@ class Shop(LessonTest):
     def test_a_run_leaves_a_log_and_a_ledger(self):
         model = ScriptedModel(lambda *_: "Hello.", price_as="claude-opus-5-5")
         build_agent = self.load("support_agent").build_agent
-        result = build_agent(model, self.store, self.store.ticket("T-005"), self.workdir).run("Hi")
+        agent = build_agent(model, self.store, self.store.ticket("T-005"), self.workdir)
+        for given, wanted in ((agent.audit, "AuditLog(path)"), (agent.ledger, "Ledger(path=path)")):
+            lesson = "Agent takes the object that writes the file, not the file's path."
+            self.expect_that(not isinstance(given, (str, Path)), wanted, given, lesson)
+        result = agent.run("Hi")
         self.expect(
             [record["event"] for record in self.records()],
             ["run_start", "model_call", "run_end"],
