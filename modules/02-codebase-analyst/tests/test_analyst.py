@@ -2,6 +2,7 @@
 
 import re
 import sys
+import tracemalloc
 from contextlib import suppress
 from pathlib import Path
 
@@ -43,7 +44,8 @@ class ToolTest(LessonTest):
             got = self.tools.call("read_file", {"path": path})
         except ToolError as error:
             got = error
-        self.expect(got, text, lesson)
+        # Only `in`: what else a page holds is TODO 3's affair.
+        self.expect_that(text in str(got), repr(text), got, lesson)
 
 
 class Walls(ToolTest):
@@ -75,8 +77,8 @@ class Walls(ToolTest):
 
     @todo(2)
     def test_a_link_hides_nothing(self):
-        self.write(".env", SECRET)
-        self.link("notes.txt", ".env")
+        self.write("deploy/.env", SECRET)
+        self.link("notes.txt", "deploy/.env")
         self.expect_refused("notes.txt", "A link with a harmless name reached a secret.")
         self.write("settings.txt", SECRET)
         self.link(".env.local", "settings.txt")
@@ -99,7 +101,20 @@ class Pages(ToolTest):
         lesson = "End a cut page with more(offset), or the model takes it for the whole file."
         self.expect_that(len(pages) > 1, "a marker at the end", pages[0][-60:], lesson)
         lesson = "The pages must add up to the file. Use the offset that text_at returns."
-        self.expect_that("".join(pages) == text, "3 pages that fit together", len(pages), lesson)
+        got = "".join(pages)
+        self.expect_that(got == text, f"the file's {len(text)} characters", len(got), lesson)
+        lesson = "The last page needs no marker. Compare the offset after it with the file's size."
+        self.expect_that(len(pages) == 3, "3 pages", len(pages), lesson)
+
+    @todo(3)
+    def test_a_page_of_a_large_file_takes_little_memory(self):
+        self.write("large.log", "tea\n" * 500_000)
+        tracemalloc.start()
+        self.addCleanup(tracemalloc.stop)
+        self.tools.call("read_file", {"path": "large.log"})
+        _, peak = tracemalloc.get_traced_memory()
+        lesson = "The whole file was loaded, and it could be 4 GB. text_at reads only a part."
+        self.expect_that(peak < 1_000_000, "under 1 MB in memory", f"{peak:,} bytes", lesson)
 
     @todo(3)
     def test_a_file_that_fits_has_no_marker(self):
