@@ -18,7 +18,10 @@ from kettle.scripted import Reply
 
 # For each job: what a tool's name must say, and what its description must say.
 JOBS = {
-    "find classes": (r"(find|search|list)_\w*(class|timetable)", r"\bclass(es)?\b"),
+    "find classes": (
+        r"(find|search|list)_\w*(class|timetable)",
+        r"\b(class(es)?|timetable|schedule)\b",
+    ),
     "list your bookings": (r"(my|list)_bookings", r"\bbook"),
     "book a class": (r"(book|reserve)(_|$)", r"\b(book|reserve)"),
     "cancel a booking": (r"cancel", r"\bcancel"),

@@ -8,7 +8,7 @@ from contextlib import closing
 from pathlib import Path
 
 from kettle import InputError
-from kettle.parts.text import visible
+from kettle.parts.text import count, visible
 
 from gym import Gym, Refusal
 from timetable import GymClass
@@ -52,5 +52,6 @@ def race(data: Path) -> bool:
         if hasattr(gym, "rivals_try"):
             print(f"second member: {gym.rivals_try.result()}")
         left = gym.places_left(wanted)
-        print(f"{name} has {places} places and {places - left} people.")
+        people = "1 person" if places - left == 1 else f"{places - left} people"
+        print(f"{name} has {count(places, 'place')} and {people}.")
         return left == 0

@@ -56,7 +56,7 @@ class Finding(GymTest):
         self.expect_that("find_classes" in tools, "find_classes", list(tools), lesson)
         tool = tools["find_classes"]
         lesson = "The docstring is all that a model knows. Say that this tool finds classes."
-        says_so = re.search(r"\bclass(es)?\b", tool.description, re.IGNORECASE)
+        says_so = re.search(r"\b(class(es)?|timetable|schedule)\b", tool.description, re.IGNORECASE)
         self.expect_that(says_so, 'the word "classes"', tool.description, lesson)
         lesson = "Say that each result has a class_id, or nothing leads from finding to booking."
         self.expect_that("class_id" in tool.description, "class_id", tool.description, lesson)
@@ -126,6 +126,8 @@ class Errors(GymTest):
         text = self.refusal(self.yoga)
         lesson = "Say that the member already has a place, or the model will try another class."
         self.expect_that("already" in text.lower(), '"already"', text, lesson)
+        lesson = "This class is not full. Give each refusal a text of its own."
+        self.expect_that(not re.search(r"\bfull\b", text.lower()), 'no "full"', text, lesson)
 
     @todo(3)
     def test_a_wrong_id_leads_to_the_right_tool(self):
