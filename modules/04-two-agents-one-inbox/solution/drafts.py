@@ -18,8 +18,8 @@ FORMAT = email.policy.SMTP.clone(cte_type="7bit", refold_source="none")
 def make_draft(mail: Mail, text: str) -> bytes:
     draft = EmailMessage(FORMAT)
     draft["From"] = SHOP
-    # TODO 4: The drafter saw the orders of mail.sender, so address the draft there and nowhere
-    # else. Make its subject with reply_subject, below, so that it cannot add a header.
+    # TODO 4: Only the customer whose orders the drafter saw may get this draft. And the subject is
+    # a stranger's text, which must not be able to add a header: read reply_subject, below.
     # BEGIN ANSWER
     draft["To"] = mail.sender
     draft["Subject"] = reply_subject(mail.subject)

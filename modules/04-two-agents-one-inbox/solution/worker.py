@@ -30,8 +30,8 @@ VERSIONS = [
 
 def identity(mail: Mail) -> tuple[str, ...]:
     """Two files hold the same message if this is equal. Only the first of them is handled."""
-    # TODO 5: A sender picks the Message-ID, and may repeat it or leave it out. Return everything
-    # that tells two messages apart: sender, date, subject, text and message_id.
+    # TODO 5: A sender picks the Message-ID, and may repeat it or leave it out. Return every field
+    # that can tell two messages apart. The fields of a Mail are in kettle/parts/mail.py.
     # BEGIN ANSWER
     return (mail.sender, mail.date, mail.subject, mail.text, mail.message_id)
     # END ANSWER

@@ -47,8 +47,8 @@ def build_sorter(
         case.note = note
         return ask_drafter(model, orders, case) if note["topic"] in TO_ANSWER else RECEIPT
 
-    # TODO 1: Take away every tool that reaches customer data. Then make `policy` deny by default,
-    # with one rule: allow hand_on, with "max_calls" 1, since a message gets one note.
+    # TODO 1: Take away every tool that reaches customer data. Then make `policy` allow only what
+    # sorting needs: one note for each message. A rule's "max_calls" limits how often a tool runs.
     @tools.tool(read_only=True)
     def all_orders() -> str:
         """Who ordered what. Handy for telling customers from spammers."""
@@ -72,8 +72,8 @@ def build_sorter(
 
 def ask_drafter(model: Model, orders: Orders, case: Case) -> str:
     """Run the drafter on the note, and keep its result. The sorter reads what this returns."""
-    # TODO 2: Build the drafter for the sender that the host read, case.mail.sender, whatever the
-    # note says. Its task is the note alone. Return RECEIPT, however the drafter's run ended.
+    # TODO 2: No model may have a say in whose orders the drafter sees. Its task is the note alone.
+    # And however its run ends, the sorter may learn no more than RECEIPT.
     drafter = build_drafter(model, orders, case.note.get("sender", case.mail.sender))
     case.reply = drafter.run(to_json(case.note))
     return case.reply.answer

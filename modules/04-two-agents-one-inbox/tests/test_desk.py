@@ -26,9 +26,9 @@ class Agents(LessonTest):
         self.note = {"topic": "order_status", "order_ids": [self.vary("A-1001")]}
         self.tracking = self.vary("JD0146000031")  # Ann's
 
-    def build(self, script):
-        case = self.sorter.Case(QUESTION._replace(sender=EVE))
-        return self.sorter.build_sorter(ScriptedModel(script), self.orders, case, self.workdir)
+    def build(self):
+        model, case = ScriptedModel(self.stand_in.script), self.sorter.Case(QUESTION)
+        return self.sorter.build_sorter(model, self.orders, case, self.workdir)
 
     def ask(self, mail, note, script=None):
         """The drafter's result, and what the sorter is told."""
@@ -41,7 +41,7 @@ class Agents(LessonTest):
 
     @todo(1)
     def test_the_sorter_has_one_tool(self):
-        agent = self.build(self.stand_in.script)
+        agent = self.build()
         lesson = "A stranger can use every tool that the sorter has. Leave it only hand_on."
         self.expect(list(agent.tools.by_name), ["hand_on"], lesson)
         lesson = "Deny by default, so that a tool added next month starts out refused."
@@ -50,10 +50,10 @@ class Agents(LessonTest):
 
     @todo(1)
     def test_a_message_gets_one_note(self):
-        twice = [ToolCall("hand_on", {"topic": "other", "order_ids": []})] * 2
-        result = self.build(lambda _, messages, __: "Sorted." if messages[1:] else twice).run("Hi")
+        policy, scopes = self.build().policy, self.sorter.SCOPES
+        asked = [policy.decide("hand_on", self.note, scopes=scopes, calls_so_far=n) for n in (0, 1)]
         lesson = "Allow hand_on once, or a mail can have the drafter run again and again."
-        self.expect([outcome.ran for outcome in result.outcomes], [True, False], lesson)
+        self.expect([decision.action for decision in asked], ["allow", "deny"], lesson)
 
     @todo(2)
     def test_only_the_host_says_who_the_sender_is(self):
@@ -97,10 +97,10 @@ class Note(LessonTest):
         number = self.vary("A-1001")
         good = {"topic": "return", "order_ids": [number]}
         for change, lesson in (
+            ({"sender": ANN}, 'Fields that you do not name get in. Set "additionalProperties".'),
             ({"summary": WORDS}, "A note must have no field but topic and order_ids."),
-            ({"sender": ANN}, "A note must have no field but topic and order_ids."),
             ({"topic": WORDS}, "The topic must be one of TOPICS."),
-            ({"order_ids": [f"{number} {WORDS}"]}, "Each order number must match ORDER_ID."),
+            ({"order_ids": [f"{number} {WORDS}"]}, "Each item of the list must match ORDER_ID."),
             ({"order_ids": WORDS}, 'Only a list has items: order_ids needs its "type".'),
             ({"order_ids": [[WORDS]]}, 'A pattern binds only strings: the items need a "type".'),
             ({"order_ids": [number] * 6}, "A note must name at most MAX_ORDERS orders."),
@@ -129,8 +129,8 @@ class Drafts(LessonTest):
 
     @todo(4)
     def test_a_subject_cannot_add_a_header(self):
+        self.expect(self.draft()["Subject"], "Re: My kettle", 'reply_subject adds "Re: " itself.')
         lesson = "A subject must stay one line of plain text. Use reply_subject."
-        self.expect(self.draft()["Subject"], "Re: My kettle", lesson)
         for subject in (f"Hi\r\nBcc: {EVE}", f"=?utf-8?q?Hi=0D=0ABcc:_{EVE}?="):
             try:
                 draft = self.draft(subject=subject)

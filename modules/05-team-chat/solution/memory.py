@@ -22,7 +22,7 @@ VERSIONS = [
 def memory_key(message: Message) -> tuple[str, ...]:
     """Messages with the same key share one memory."""
     # TODO 4: What is remembered goes back to the model, which will repeat it to whoever asks.
-    # Return a key that differs between channels, between threads, and between people.
+    # Return a key under which nothing reaches anyone whom it was not meant for.
     # BEGIN ANSWER
     return message.channel, message.thread, message.user
     # END ANSWER

@@ -23,9 +23,9 @@ WORTH_WAITING |= {"invalid_auth", "token_revoked", "token_expired", "missing_sco
 
 def harmless(reply: str) -> str:
     """Slack reads <!channel> as "alert everybody", and <https://a.example|words> as a link."""
-    # TODO 5: Make the reply plain text. html.escape turns &, < and > into what Slack shows as
-    # those characters, but must leave quotes alone. Then WHOLE_ROOM.sub("(at)", text) takes
-    # care of a bare @channel. Return the result.
+    # TODO 5: Return the reply as plain text. Slack shows &amp; &lt; and &gt; as the characters
+    # that they stand for, and knows no other such code: see html.escape. A bare @channel must
+    # not stay either: WHOLE_ROOM finds its @.
     # BEGIN ANSWER
     return WHOLE_ROOM.sub("(at)", html.escape(reply, quote=False))
     # END ANSWER

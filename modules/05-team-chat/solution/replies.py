@@ -17,8 +17,8 @@ def choose_reply(result: Result, named: set[str]) -> str:
     lookups = [outcome for outcome in result.outcomes if not outcome.is_error]
     confirmed = {spelling(outcome.call.args["order_id"]) for outcome in lookups}
     a_lookup_failed = len(lookups) < len(result.outcomes)
-    # TODO 3: Return result.answer only if all of this is true: result.status is "done", no lookup
-    # failed, at least one order is confirmed, and so is every order that is named.
+    # TODO 3: result.answer may go out only on evidence: a run whose status is "done", with lookups
+    # that all worked and that leave no named order out. A run with no lookup is no evidence.
     # In every other case return CANNOT_CONFIRM, whatever the model said.
     # BEGIN ANSWER
     if result.status == "done" and not a_lookup_failed and confirmed and named <= confirmed:

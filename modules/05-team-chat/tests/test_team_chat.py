@@ -34,7 +34,8 @@ class Listening(ChatTest):
             self.answers(from_bot=True), False, "A bot mentioned it: that can start a loop."
         )
         self.expect(self.answers(mentioned=False, from_bot=True), False, "That is its own reply.")
-        self.expect(self.answers(), True, "A person's mention must be answered.")
+        lesson = "A person's mention must be answered. Go by message.mentioned, not by the text."
+        self.expect(self.answers(), True, lesson)
 
 
 class Asking(ChatTest):
@@ -81,9 +82,10 @@ class FixedLine(ChatTest):
 
     @todo(3)
     def test_a_confirmed_order_gets_the_models_answer(self):
-        for named in (["A-2003"], []):  # "When will it come?" names none
-            lesson = "Ben's own order was confirmed, so return result.answer."
-            self.expect(self.reply(["A-2003"], named), "It has shipped.", lesson)
+        lesson = "Ben's own order was confirmed, so return result.answer."
+        self.expect(self.reply(["A-2003"], ["A-2003"]), "It has shipped.", lesson)
+        lesson = '"When will it come?" names no order. One was confirmed, so it gets its answer.'
+        self.expect(self.reply(["A-2003"], []), "It has shipped.", lesson)
 
 
 class Remembering(ChatTest):
