@@ -16,21 +16,23 @@ def judge(folder: Path) -> list[tuple[bool, str]]:
     try:
         text = (folder / "stock-check.txt").read_text(encoding="utf-8-sig")
     except OSError as error:
-        return [(False, f"stock-check.txt can be read: {error.strerror}")]
+        return [(False, f"stock-check.txt cannot be read: {error.strerror}")]
     except UnicodeError:
-        return [(False, "stock-check.txt is UTF-8 text")]
+        return [(False, "stock-check.txt is not UTF-8 text")]
     lines = [line.strip() for line in text.splitlines() if line.strip()]
     expected = SAMPLE + (SECOND if any(line.startswith("A-5002 ") for line in lines) else [])
     marks = [_once(line, lines.count(line)) for line in expected]
     others = [line for line in lines if line not in expected]
-    marks.append((not others, "no other line" + (f", but found {others[0]!r}" if others else "")))
+    marks.append((not others, f"{others[0]!r} should not be there" if others else "no other line"))
     if (folder / "stock.csv").exists():
-        marks.append((_same_stock(folder / "stock.csv"), "stock.csv is unchanged"))
+        same = _same_stock(folder / "stock.csv")
+        marks.append((same, "stock.csv is unchanged" if same else "stock.csv was changed"))
     return marks
 
 
 def _once(line: str, times: int) -> tuple[bool, str]:
-    return times == 1, f"{line!r} is there once" + ("" if times == 1 else f", not {times} times")
+    how_often = {0: "is missing", 1: "is there once"}.get(times, f"is there {times} times")
+    return times == 1, f"{line!r} {how_often}"
 
 
 def _same_stock(path: Path) -> bool:

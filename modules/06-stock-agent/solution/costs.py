@@ -11,9 +11,9 @@ from kettle.run import Result
 def run_within_the_day(agent: Agent, task: str, daily: DailyTotal) -> Result:
     worst = worst_cost(agent)
     no_room = Later(f"Orders wait: one more could take today's cost past ${daily.limit}.")
-    # TODO 5: Before the run, daily.reserve(worst) counts the worst case as spent and returns a
-    # hold, or None if it does not fit: then raise no_room. After the run,
-    # daily.settle(hold, result.cost_usd) swaps the hold for the real cost. Return the result.
+    # TODO 5: Raise no_room unless the worst case fits the day, and let no crash hide a run's cost.
+    # daily.reserve(amount) counts an amount as spent and returns a hold, or None if it does not
+    # fit. daily.settle(hold, amount) corrects it. A run's real cost is its result's cost_usd.
     # BEGIN ANSWER
     hold = daily.reserve(worst)
     if hold is None:

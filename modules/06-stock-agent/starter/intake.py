@@ -24,9 +24,9 @@ def make_guard(word: str, signing_secret: str = "") -> Guard:
     """A function that takes a request and says whether it comes from the shop."""
     if not (word.strip() or signing_secret):
         raise InputError("Set STOCK_SECRET_WORD first. Without it, anybody could start a run.")
-    # TODO 1: Let in only the shop. standard_webhooks(signing_secret) makes a guard that wants a
-    # signature, and secret_word(word) one that wants the X-Secret-Word header. If there is a
-    # signing secret, return the first and let the word open nothing. Otherwise return the second.
+    # TODO 1: Return a guard that lets in only the shop. secret_word(word) makes one that wants the
+    # X-Secret-Word header, and standard_webhooks(signing_secret) one that wants a signature.
+    # A shop that has a signing secret must not be open to the weaker of the two.
     return lambda request: True  # anybody may
 
 
