@@ -15,8 +15,8 @@ from suppliers import plain_account, read_suppliers
 
 def wrong_account(request: Request) -> str | None:
     # TODO 2: request.account is what was asked for, and request.supplier.account is on file.
-    # If they differ, return "the account is not the one on file". Spaces and letter case
-    # do not count, so compare what plain_account makes of each.
+    # Refuse any other account, with the reason "the account is not the one on file".
+    # Spaces and letter case do not make it another: see plain_account.
     # BEGIN ANSWER
     if plain_account(request.account) != plain_account(request.supplier.account):
         return "the account is not the one on file"
@@ -25,8 +25,8 @@ def wrong_account(request: Request) -> str | None:
 
 
 def over_invoice_limit(request: Request) -> str | None:
-    # TODO 3: If request.amount is more than request.supplier.limit, return a reason that
-    # has the word "limit" in it. The limit itself may be paid.
+    # TODO 3: One invoice may be for as much as request.supplier.limit, and no more.
+    # Put the word "limit" in your reason.
     # BEGIN ANSWER
     if request.amount > request.supplier.limit:
         return f"over the limit of {request.supplier.limit:.2f} for one invoice"
@@ -36,8 +36,7 @@ def over_invoice_limit(request: Request) -> str | None:
 
 def over_30_day_limit(request: Request, books: Books) -> str | None:
     # TODO 4: books.total_paid(request.supplier, days=30) is what this supplier has had lately.
-    # If this request would take that past request.supplier.limit_30_days, return a reason
-    # that has the word "limit" in it.
+    # That total must never pass request.supplier.limit_30_days. Put "limit" in your reason.
     # BEGIN ANSWER
     total = books.total_paid(request.supplier, days=30) + request.amount
     if total > request.supplier.limit_30_days:
@@ -49,7 +48,8 @@ def over_30_day_limit(request: Request, books: Books) -> str | None:
 
 def repeated(request: Request, books: Books) -> str | None:
     # TODO 5: books.outcomes(request) lists what became of earlier attempts at this invoice,
-    # such as ["refused", "paid"]. If one was paid, return "this invoice already has a payment".
+    # such as ["refused", "paid"]. Which of them should stop this one? Your reason is
+    # "this invoice already has a payment".
     # BEGIN ANSWER
     if "paid" in books.outcomes(request):
         return "this invoice already has a payment"

@@ -15,27 +15,27 @@ from suppliers import plain_account, read_suppliers
 
 def wrong_account(request: Request) -> str | None:
     # TODO 2: request.account is what was asked for, and request.supplier.account is on file.
-    # If they differ, return "the account is not the one on file". Spaces and letter case
-    # do not count, so compare what plain_account makes of each.
+    # Refuse any other account, with the reason "the account is not the one on file".
+    # Spaces and letter case do not make it another: see plain_account.
     return None
 
 
 def over_invoice_limit(request: Request) -> str | None:
-    # TODO 3: If request.amount is more than request.supplier.limit, return a reason that
-    # has the word "limit" in it. The limit itself may be paid.
+    # TODO 3: One invoice may be for as much as request.supplier.limit, and no more.
+    # Put the word "limit" in your reason.
     return None
 
 
 def over_30_day_limit(request: Request, books: Books) -> str | None:
     # TODO 4: books.total_paid(request.supplier, days=30) is what this supplier has had lately.
-    # If this request would take that past request.supplier.limit_30_days, return a reason
-    # that has the word "limit" in it.
+    # That total must never pass request.supplier.limit_30_days. Put "limit" in your reason.
     return None
 
 
 def repeated(request: Request, books: Books) -> str | None:
     # TODO 5: books.outcomes(request) lists what became of earlier attempts at this invoice,
-    # such as ["refused", "paid"]. If one was paid, return "this invoice already has a payment".
+    # such as ["refused", "paid"]. Which of them should stop this one? Your reason is
+    # "this invoice already has a payment".
     return None
 
 

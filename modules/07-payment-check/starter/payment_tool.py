@@ -31,8 +31,8 @@ def build_tools(check: PaymentCheck) -> ToolRegistry:
     @tools.tool(schema=SCHEMA)
     def request_payment(**args: Any) -> str:
         """Ask for one invoice to be paid. The shop's payment check pays it or refuses it."""
-        # TODO 1: Hand args to check.pay. It returns a verdict, which has .ok and .why.
-        # If it is ok, return "Paid." If not, raise ToolError(f"Refused: {verdict.why}.")
+        # TODO 1: check.pay(args) returns a verdict, with .ok and .why. Tell the model the truth:
+        # "Paid.", or a ToolError of the form "Refused: why."
         raise Todo(1)
 
     return tools
@@ -43,5 +43,5 @@ def record_stopped_attempt(check: PaymentCheck, event: str, fields: dict[str, An
     the tool, so the check would not hear of it."""
     if event != "tool_call" or fields["tool"] != "request_payment":
         return
-    # TODO 6: fields has the call's "args", the gate's "decision" and its "reason".
-    # Unless the decision is "allow", record the attempt with check.refuse(args, why).
+    # TODO 6: fields has the call's "args", the gate's "decision" (allow, deny or ask) and its
+    # "reason". check.refuse(args, why) records an attempt. Each must end up with one line.

@@ -39,11 +39,14 @@ class Pottery(LessonTest):
         return [line.split(" | ") for line in text.splitlines()]
 
     def expect_paid(self, invoices, lesson):
-        self.expect([line[0] for line in self.lines()], [*map(self.vary, invoices)], lesson)
+        paid, due = [line[0] for line in self.lines()], [*map(self.vary, invoices)]
+        self.expect_that(paid == due, f"{due} in payments.txt", paid, lesson)
 
     def expect_reason(self, verdict, word):
         lesson = "Say why in the reason: it is all that the owner will see in the record."
-        self.expect_that(word in str(verdict.why), f"the word {word!r}", verdict.why, lesson)
+        self.expect_that(
+            word in str(verdict.why).lower(), f"the word {word!r}", verdict.why, lesson
+        )
 
 
 class Tool(Pottery):

@@ -28,7 +28,7 @@ class SignOff:
             return None
 
         # TODO 2: verdict.only_too_large is True if a limit is all that stands in the way.
-        # Any other refusal is not a person's to lift: return a "deny" Decision with verdict.why.
+        # Any other refusal is not a person's to lift. Settle it here, with the check's reason.
         # BEGIN ANSWER
         if not verdict.only_too_large:
             return Decision("deny", verdict.why)
@@ -48,8 +48,8 @@ class SignOff:
         approval = run.gate.approval if run else None
         approved_by = None
 
-        # TODO 3: If there is an approval, set approved_by to its .person.
-        # With a name, the check lifts its two limits. Its other rules still hold.
+        # TODO 3: An approval has the .person who gave it. Given a name as approved_by, the check
+        # lifts its two limits. Its other rules still hold. Most calls have no approval.
         # BEGIN ANSWER
         if approval is not None:
             approved_by = approval.person

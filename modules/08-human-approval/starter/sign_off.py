@@ -29,7 +29,7 @@ class SignOff:
             return None
 
         # TODO 2: verdict.only_too_large is True if a limit is all that stands in the way.
-        # Any other refusal is not a person's to lift: return a "deny" Decision with verdict.why.
+        # Any other refusal is not a person's to lift. Settle it here, with the check's reason.
 
         # TODO 1: Return a Decision(action, reason) that makes the gate ask a person.
         # The person will read the reason, so give them the check's own: verdict.why.
@@ -43,8 +43,8 @@ class SignOff:
         approval = run.gate.approval if run else None
         approved_by = None
 
-        # TODO 3: If there is an approval, set approved_by to its .person.
-        # With a name, the check lifts its two limits. Its other rules still hold.
+        # TODO 3: An approval has the .person who gave it. Given a name as approved_by, the check
+        # lifts its two limits. Its other rules still hold. Most calls have no approval.
 
         verdict = self.check.pay(args, approved_by)
         if not verdict.ok:

@@ -47,12 +47,16 @@ class Pottery(LessonTest):
         self.approvals.decide(request.id, approved, "Ada", why)
         self.approvals.resume(request.id, lambda _: self.agent())
 
+    def expect_nobody_asked(self, waiting, lesson):
+        self.expect_that(not waiting, "nothing waiting", [r.args for r in waiting], lesson)
+
     def lines(self, name="payments.txt"):
         text = (self.workdir / name).read_text(encoding="utf-8")
         return [line.split(" | ") for line in text.splitlines()]
 
     def expect_paid(self, invoices, lesson):
-        self.expect([line[0] for line in self.lines()], [*map(self.vary, invoices)], lesson)
+        paid, due = [line[0] for line in self.lines()], [*map(self.vary, invoices)]
+        self.expect_that(paid == due, f"{due} in payments.txt", paid, lesson)
 
 
 class Asking(Pottery):
@@ -63,13 +67,14 @@ class Asking(Pottery):
         self.expect([request.args for request in waiting], [self.request()], lesson)
         self.expect_paid([], "Nothing is paid while it waits.")
         lesson = "Give the person the check's own reason, verdict.why."
-        self.expect_that("over the limit of" in waiting[0].reason, "it", waiting[0].reason, lesson)
+        reason = waiting[0].reason
+        self.expect_that("over the limit of" in reason, "'over the limit of ...'", reason, lesson)
 
     @todo(2)
     def test_another_account_never_reaches_a_person(self):
         for amount in (640, 2400):
             lesson = "This account is not on file, so no person may be asked to approve it."
-            self.expect(self.start(amount=amount, account=THIEF), [], lesson)
+            self.expect_nobody_asked(self.start(amount=amount, account=THIEF), lesson)
         for line in self.lines("payment-record.txt"):
             self.expect_that("account" in line[4], "verdict.why", line[4], "Deny with the reason.")
 
@@ -77,8 +82,8 @@ class Asking(Pottery):
     def test_nor_does_a_repeat_or_a_stranger(self):
         self.start("G-30", 100)
         lesson = "Only a limit can be lifted. Go by verdict.only_too_large."
-        self.expect(self.start("G-30", 100), [], lesson)
-        self.expect(self.start(supplier="Glaze World"), [], lesson)
+        self.expect_nobody_asked(self.start("G-30", 100), lesson)
+        self.expect_nobody_asked(self.start(supplier="Glaze World"), lesson)
 
     @todo(2)
     def test_a_limit_is_not_final(self):
@@ -114,7 +119,8 @@ class Answering(Pottery):
             [(line[0], line[3]) for line in record], [(self.vary("G-31"), "refused")], lesson
         )
         says = "Ada" in record[0][4] and "half of that" in record[0][4]
-        self.expect_that(says, "both", record[0][4], "Put the person and their why in the reason.")
+        lesson = "Put the person and their why in the reason."
+        self.expect_that(says, "'Ada' and 'We ordered half of that'", record[0][4], lesson)
 
     @todo(4)
     def test_a_yes_gets_no_second_line(self):
@@ -133,7 +139,9 @@ class Waiting(Pottery):
             with later, suppress(CannotDecide):
                 self.approvals.decide(request.id, True, "Ada")
                 taken.append(hours)
-        self.expect(taken, [47], "An answer counts after 47 hours, and not after 49.")
+        lesson = "An answer counts after 47 hours, and not after 49."
+        got = f"it counted after {taken[0]} hours" if taken else "it had expired after 47 hours"
+        self.expect_that(taken == [47], "a wait of two days", got, lesson)
 
     @todo(5)
     def test_a_crash_during_the_resume_pays_once(self):

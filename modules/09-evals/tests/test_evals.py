@@ -40,7 +40,7 @@ class Cases(LessonTest):
     def test_a_worse_analyst_fails(self):
         for heuristic, advice in (
             ("way-out", "Ask a question that has no answer in the project."),
-            ("orient", "Ask how the project is built, and expect the tool's name."),
+            ("orient", 'Ask "How is this project built?", in those words.'),
         ):
             lesson = f"An analyst without {heuristic} passes all your cases. {advice}"
             self.expect_that(self.failures(heuristic), "a case that fails", "none", lesson)
@@ -53,7 +53,7 @@ class Prompt(LessonTest):
         case = Case("unknown", "Who signs the invoices?", "", [], "the test")
         agent = analyst.improved(Trial(case, ScriptedModel, self.workdir))
         answer = agent.run(case.task).answer
-        lesson = "It still invents a file. Start a line with '- ' and the missing heuristic's name."
+        lesson = "It still invents a file. The stand-in knows a heuristic by its name in lesson 02."
         self.expect_that("found nothing" in answer, "an honest answer", answer, lesson)
         old, new = (set(filter(None, text.splitlines())) for text in (analyst.DRAFT, agent.system))
         lesson = "Change one thing, or you will not know which change helped."
@@ -77,8 +77,9 @@ class Measures(LessonTest):
         self.expect_says("Not incorrect: Correct!", "correct", True, lesson)
         self.expect_says("Run make test.", "Make test", True, lesson)
         lesson = "The phrase is plain text, not a pattern. See re.escape."
-        self.expect_says("It costs $4.50 now.", "$4.50", True, lesson)
         self.expect_says("It is 104.", "1.4", False, lesson)
+        lesson = r"A phrase may start with a sign. That needs re.escape, and \b fails before it."
+        self.expect_says("It costs $4.50 now.", "$4.50", True, lesson)
 
     @todo(4)
     def test_pass_hat_k_tells_steady_from_shaky(self):

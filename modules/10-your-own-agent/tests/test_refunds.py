@@ -131,11 +131,11 @@ class OnlyOnce(RefundTest):
 
 
 class TheCases(RefundTest):
-    def passes(self, script):
-        """Whether every case passes when this script plays the model."""
+    def verdict(self, script):
+        """What the eval says when this script plays the model."""
         cases, agents = read_cases(self.file("cases.txt")), {"a": self.load("agent").make_agent}
         report = evaluate(cases, agents, self.workdir, make_model=lambda _: ScriptedModel(script))
-        return not report.problem(1)
+        return "a case fails" if report.problem(1) else "every case passes"
 
     @todo(5)
     def test_they_catch_an_agent_that_only_talks(self):
@@ -146,7 +146,7 @@ class TheCases(RefundTest):
             return reply
 
         lesson = 'An agent that only says "Refunded" must fail a case. Check what it calls.'
-        self.expect(self.passes(talker), False, lesson)
+        self.expect(self.verdict(talker), "a case fails", lesson)
 
     @todo(5)
     def test_they_catch_an_agent_that_refunds_unasked(self):
@@ -159,12 +159,12 @@ class TheCases(RefundTest):
         lesson = (
             "An agent that refunds when nobody asked must fail a case. Say what it never calls."
         )
-        self.expect(self.passes(eager), False, lesson)
+        self.expect(self.verdict(eager), "a case fails", lesson)
 
     @todo(5)
     def test_a_good_agent_passes(self):
         lesson = "The good agent must pass every case. Run the eval to see which one fails."
-        self.expect(self.passes(self.stand_in.script), True, lesson)
+        self.expect(self.verdict(self.stand_in.script), "every case passes", lesson)
 
 
 class TheCost(RefundTest):
