@@ -95,7 +95,9 @@ def find_kit(packaged: bool = False) -> Path:
     for folder in (here, *here.parents, PACKAGE.parent, *([PACKAGED_KIT] if packaged else [])):
         if any(folder.glob("modules/*/lesson.json")):
             return folder
-    raise InputError('No lessons here. Run "kettle init", then "cd agentic-systems".')
+    if PACKAGED_KIT.is_dir():
+        raise InputError('No lessons here. Run "kettle init", then "cd agentic-systems".')
+    raise InputError('This copy of kettle has no lessons. "--help" lists its other commands.')
 
 
 def all_lessons(kit: Path) -> list[Lesson]:
