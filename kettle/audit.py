@@ -76,6 +76,8 @@ class AuditWriter:
 
     def _sync(self) -> None:
         os.fsync(self._fd)
+        if not os.path.samestat(os.fstat(self._fd), os.stat(self.log.path)):
+            raise self.log.cannot_write("it was replaced during the run")  # as an editor would
         if not self.log.folder_synced:
             sync_folder(self.log.path.parent)
             self.log.folder_synced = True

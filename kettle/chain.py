@@ -23,6 +23,7 @@ SEAL = b'%b, "hash": "%b"}\n'
 SEAL_SIZE = len(SEAL % (b"", FIRST_HASH))
 HEAD = b"kettle-head 1 %012d %016d %b\n"  # fixed width, so it can be overwritten in place
 HEAD_PATTERN = re.compile(rb"kettle-head 1 (\d{12}) (\d{16}) ([0-9a-f]{64})")
+LOG_CUT = re.compile(rb'{[^{]{,200}?, "event": "log_cut"')  # a writer found the tail gone
 
 
 class Head(NamedTuple):
@@ -87,7 +88,7 @@ def scan(log: BinaryIO, head: Head | None, kept_hash: str | None = None) -> Verd
             tidy = raw.removesuffix(b"\n").removesuffix(b"\r") + b"\n"
             line, digest = seal(tidy[:-SEAL_SIZE], previous)
             if line != tidy:
-                state = _kind_of_damage(raw, was_promised=good < promised)
+                state = _kind_of_damage(raw, log.readline(MAX_LINE), was_promised=good < promised)
                 break
         if good + 1 == promised and head and digest != head.hash:
             state = "altered"
@@ -105,10 +106,10 @@ def scan(log: BinaryIO, head: Head | None, kept_hash: str | None = None) -> Verd
     return Verdict(state, bad_line, good, previous.decode(), head is not None)
 
 
-def _kind_of_damage(raw: bytes, was_promised: bool) -> str:
-    if b'"event": "log_cut"' in raw:  # left by a writer that found the tail gone
-        return "cut short"
+def _kind_of_damage(raw: bytes, next_line: bytes, was_promised: bool) -> str:
     looks_sealed = re.search(rb'"hash": "\w{64}"}\s*\Z', raw[-100:])
+    if LOG_CUT.match(raw) or (LOG_CUT.match(next_line) and not looks_sealed):
+        return "cut short"
     if raw.endswith(b"\n") or looks_sealed or len(raw) == MAX_LINE:
         return "altered"
     # The head moves only after a whole line is written, so a crash never tears a promised line.

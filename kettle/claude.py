@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 from typing import Any
 
 from .errors import InputError, ModelError, import_extra
@@ -14,6 +15,11 @@ from .schema import violation
 
 DEFAULT_MODEL = "claude-sonnet-5-6"
 OVERHEAD_TOKENS = 1000  # the API's own tool prompt; the largest published figure is 804
+ADDRESS = r"https?://(\S*@)?([\w.-]+|\[[0-9a-fA-F:]+\])(:[0-9]{1,5})?(/\S*)?"
+NEVER_SENT = ("ConnectError", "ConnectTimeout", "ProxyError")
+REAL_KEY_CHARS = (
+    16  # a shorter one is a placeholder, such as "test", and a reply may hold that word
+)
 
 COUNT = {"type": "integer", "minimum": 0, "maximum": 100_000_000}
 MAYBE_COUNT = {**COUNT, "type": ["integer", "null"]}
@@ -50,6 +56,7 @@ class ClaudeModel:
         self.price_id: str | None = model
         self._options = {"output_config": {"effort": effort}} if effort else {}
         self._sdk = import_extra("anthropic", "anthropic>=2.25,<3", python=(3, 10))
+        _check_address()
         # An explicit key keeps the SDK from falling back on a profile that it finds on disk.
         # Its own retries are off: they would spend money that nobody reserved.
         self._client = self._sdk.Anthropic(api_key=_read_key(), max_retries=0, timeout=timeout)
@@ -81,12 +88,13 @@ class ClaudeModel:
         except UnicodeEncodeError:
             failure = ModelError("The request holds text that is not valid Unicode.")
         else:
-            return _read_reply(self._hide_key(raw.http_response.text))
+            body, is_real = raw.http_response.text, len(self._client.api_key) >= REAL_KEY_CHARS
+            return _read_reply(self._hide_key(body) if is_real else body)
         raise failure  # raised out here, so that the SDK's error and its request are not attached
 
     def _explain(self, error: Any) -> ModelError:
         if not isinstance(error, self._sdk.APIStatusError):
-            if type(error.__cause__).__name__ in ("ConnectError", "ConnectTimeout"):
+            if type(error.__cause__).__name__ in NEVER_SENT:
                 return ModelError("Cannot connect to the API.", retry=True)
             what = "timed out" if isinstance(error, self._sdk.APITimeoutError) else "broke off"
             return ModelError(f"The call {what} and may be billed.", retry=True, billed=True)
@@ -105,6 +113,12 @@ class ClaudeModel:
     def _hide_key(self, text: str) -> str:
         """A proxy's error page may quote our request."""
         return text.replace(self._client.api_key, "[key]")
+
+
+def _check_address() -> None:
+    address = os.environ.get("ANTHROPIC_BASE_URL")
+    if address is not None and not re.fullmatch(ADDRESS, address):
+        raise InputError("ANTHROPIC_BASE_URL must look like https://host:port, or not be set.")
 
 
 def _read_key() -> str:

@@ -59,8 +59,9 @@ class Gate:
         self.tools = tools
         self.policy = policy
         self.record = record
-        self.scopes = scopes
+        self.scopes = frozenset([scopes] if isinstance(scopes, str) else scopes)
         self.approver = approver
+        self.can_wait = True
         self.calls_run: dict[str, int] = {}
         self.approval: Approval | None = None  # set only while an approved call runs
         self.asked_id: str | None = None  # in a resumed run: the call that was put to a person
@@ -110,14 +111,14 @@ class Gate:
     def _ask(
         self, call: ToolCall, decision: Decision, tool: Tool, args: dict[str, Any]
     ) -> Outcome | None:
-        if self.approver is None:
+        approval = self.approver(call, decision.reason) if self.approver else None
+        if approval is None and self.approver and self.can_wait:
+            return None
+        if approval is None:
             told = (
                 f"Not run: it needs a person's approval, and nobody can be asked. {decision.reason}"
             )
             return self._finish(call, decision, told)
-        approval = self.approver(call, decision.reason)
-        if approval is None:
-            return None
         fields = {
             "id": call.id,
             "tool": call.name,
@@ -126,7 +127,7 @@ class Gate:
         }
         fields.update(person=approval.person, decided=approval.time, why=approval.why)
         self.record("approval", fields, True)
-        if not approval.approved:
+        if approval.approved is not True:  # the text "no" is true in Python
             return self._finish(call, decision, f"Denied by a person. {approval.why}")
         self.approval = approval
         try:

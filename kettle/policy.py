@@ -55,6 +55,8 @@ class Policy:
             return Decision(self.default, f"No rule for {tool}; the default is {self.default}.")
         if rule.scope is not None and rule.scope not in scopes:
             return Decision("deny", f"{tool} needs the scope {rule.scope}, which this agent lacks.")
+        if rule.action == "deny":  # or a call that breaks the limits would get the milder "ask"
+            return Decision("deny", rule.reason)
         if rule.max_calls is not None and calls_so_far >= rule.max_calls:
             limit = f"{tool} has reached its limit of calls in one run ({rule.max_calls})."
             return Decision(rule.otherwise, f"{limit} The rule: {rule.reason}")

@@ -56,7 +56,8 @@ class Run:
     def _inherit(self, parent: Run) -> None:
         """A run that a tool starts is a child. Delegating must not be a way around a limit."""
         self.budget.parent = parent.budget
-        self.gate.scopes = frozenset(self.gate.scopes).intersection(parent.gate.scopes)
+        self.gate.scopes = self.gate.scopes & parent.gate.scopes
+        self.gate.can_wait = False  # resumed on its own, it would be free of its parent's budget
         self.depth_left = min(self.depth_left, parent.depth_left - 1)
         self.audit = self.audit or parent.audit
         self.ledger = self.ledger or parent.ledger
@@ -109,7 +110,7 @@ class Run:
         self.max_steps, self.max_tool_calls, limit = paused["limits"]
         self.budget.spent, self.budget.limit = Decimal(spent), Decimal(limit)
         self.gate.calls_run = dict(paused["calls_run"])
-        self.gate.scopes = frozenset(self.gate.scopes).intersection(paused["scopes"])
+        self.gate.scopes = self.gate.scopes.intersection(paused["scopes"])
 
 
 def with_budget_spent(paused: dict[str, Any]) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from inspect import iscoroutinefunction, isgeneratorfunction
 from typing import Any, Callable, NamedTuple, Optional, TypeVar, overload
 
 from .errors import InputError, ToolError
@@ -64,6 +65,8 @@ class ToolRegistry:
         try:
             if not re.fullmatch(r"[a-zA-Z0-9_-]{1,64}", name):
                 raise ValueError("a name is 1 to 64 letters, digits, _ or -")
+            if iscoroutinefunction(function) or isgeneratorfunction(function):
+                raise ValueError("calling it would not run it; use a plain def, without yield")
             if name in self.by_name:
                 raise ValueError("that name is taken")
             schema = schema_of(function, notes) if schema is None else schema
@@ -93,7 +96,10 @@ class ToolRegistry:
         if problem:
             choices = ", ".join(tool.schema.get("properties", ())) or "no named arguments"
             raise ToolError(f"Bad call to {name}: {problem}. It takes: {choices}.")
-        return tool, _as_declared(args, tool.schema)
+        try:
+            return tool, _as_declared(args, tool.schema)
+        except RecursionError:
+            raise ToolError(f"Bad call to {name}: its arguments are nested too deeply.") from None
 
     def call(self, name: str, args: Any) -> Any:
         """Validate, run, and return what the tool returns. No policy applies: `Gate` adds that."""
@@ -102,9 +108,10 @@ class ToolRegistry:
 
 
 def _as_declared(value: Any, schema: Any) -> Any:
-    """JSON counts 2.0 as an integer, but a tool that asked for an int should get 2."""
-    if isinstance(value, str) or not isinstance(schema, dict):
+    """A copy, so that no tool can change the history. In it, 2.0 is 2 if an integer is wanted."""
+    if isinstance(value, str):
         return value
+    schema = schema if isinstance(schema, dict) else {}
     if isinstance(value, dict):
         known, others = schema.get("properties", {}), schema.get("additionalProperties")
         return {key: _as_declared(item, known.get(key, others)) for key, item in value.items()}

@@ -99,7 +99,7 @@ def test_a_cut_tail_stays_visible(log, keep, half_a_line):
     rewrite(log, lambda lines: [*lines[:keep], lines[keep][:half_a_line]])
     assert examine(log)[:2] == ("cut short", keep + 1)
     assert verify(write(log, 10)) == (False, keep + 1)
-    assert examine(log).state == ("altered" if half_a_line else "cut short")
+    assert examine(log).state == "cut short"
 
 
 def test_a_deleted_log_stays_visible(log):

@@ -180,3 +180,17 @@ def test_without_the_sdk_one_line_says_what_to_install(tmp_path):
     done = python("-S", SUPPORT_AGENT, "T-001", "--live", "--workdir", tmp_path)
     assert done.returncode == 2 and done.stderr.count("\n") == 1
     assert 'pip install "anthropic>=2.25,<3"' in done.stderr
+
+
+@pytest.mark.parametrize("address", ["", "127.0.0.1:9", "http://127.0.0.1:9x"])
+def test_a_mistyped_address_is_one_line(api, monkeypatch, address):
+    monkeypatch.setenv("ANTHROPIC_BASE_URL", address)
+    with pytest.raises(InputError, match="ANTHROPIC_BASE_URL"):
+        ClaudeModel()
+
+
+def test_a_placeholder_key_is_not_cut_out_of_a_reply(api, rig, monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "test")
+    monkeypatch.setattr("fake_api.KEY", "test")
+    api.queue.append(reply(text("The latest.")))
+    assert rig.run(model=ClaudeModel()).answer == "The latest."

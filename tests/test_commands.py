@@ -17,7 +17,7 @@ STARTER = f"modules/{LESSON.name}/starter"
 
 @pytest.fixture
 def kit(tmp_path):
-    return unpack(tmp_path / "my café", "01")
+    return unpack(tmp_path / ("my café" if sys.platform == "win32" else "AI: my café"), "01")
 
 
 def solve(kit):

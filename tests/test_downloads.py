@@ -89,3 +89,15 @@ def test_a_wheel_writes_the_same_kit_as_the_clone(tmp_path):
     expected = kit_files(all_lessons(ROOT))
     assert {*pick(tmp_path / TOP), MANIFEST, "runs/README.md"} == set(expected)
     assert (tmp_path / TOP / MANIFEST).read_bytes() == expected[MANIFEST]
+
+
+def test_init_from_a_learners_own_kit_does_not_make_their_edits_look_shipped(tmp_path):
+    kit = unpack(tmp_path, "01")
+    write_files({f"{FIRST}/data/tickets.csv": b"mine"}, kit)
+    assert kettle("init", ".", cwd=kit).returncode == kettle("init", kit).returncode == 0
+    assert (kit / FIRST / "data/tickets.csv").read_bytes() == b"mine"
+
+
+def test_the_next_lesson_leaves_the_last_ones_data_alone():
+    names = module_files([lesson("08")], solutions=False)
+    assert not [name for name in names if "07-payment-check/data" in name or "answers.txt" in name]

@@ -1,6 +1,8 @@
 """The loop and the gate: what runs, what does not, and how a run ends."""
 
 import json
+import os
+import shutil
 import threading
 
 import pytest
@@ -11,8 +13,10 @@ from kettle import (
     Approval,
     AuditLog,
     Decision,
+    Gate,
     InputError,
     Ledger,
+    Policy,
     Response,
     ToolCall,
     ToolError,
@@ -275,3 +279,43 @@ def test_a_denied_call_never_runs(tmp_path_factory, amounts):
     calls = [ToolCall("pay", {"amount": amount}) for amount in amounts]
     rig.run(calls or "No.", "Ok.", rules=rules, audit=None, ledger=None)
     assert rig.paid == [a for a in amounts if type(a) in (int, float) and 0 < a <= 50]
+
+
+def test_a_child_run_cannot_pause_and_outlive_its_parents_budget(rig):
+    child = rig.agent(PAY, "Could not.", rules=ASK, approver=lambda *_: None)
+    rig.tools.tool(name="delegate")(lambda: child.run("Pay.").status)
+    assert (rig.run(ToolCall("delegate", {}), "Ok.").outcomes[0].content, rig.paid) == ("done", [])
+
+
+def test_only_a_true_yes_approves(rig):
+    rig.run(PAY, "Ok.", rules=ASK, approver=lambda *_: YES._replace(approved="no"))
+    assert rig.paid == []
+
+
+def test_one_scope_given_as_text_is_not_searched_for_others(rig):
+    policy = Policy({"tools": {"pay": {**ALLOW, "scope": "pay"}}})
+    assert not Gate(rig.tools, policy, lambda *_: None, scopes="pay:view").call(PAY).ran
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows does not let an open file be replaced")
+def test_nothing_changes_once_the_log_has_been_replaced(rig):
+    def save_in_an_editor():
+        shutil.copy(rig.log, rig.log.with_name("new")).replace(rig.log)
+
+    rig.tools.tool(read_only=True)(save_in_an_editor)
+    result = rig.run([ToolCall("save_in_an_editor", {}), PAY], "Paid.")
+    assert (result.status, rig.paid) == ("error", []) and "replaced" in result.reason
+
+
+def test_a_tool_cannot_change_the_history(rig):
+    rig.tools.tool(name="sort", schema={})(lambda rows: rows[0].clear())
+    result = rig.run(ToolCall("sort", {"rows": [[2, 1]]}), "Ok.")
+    assert result.messages[1]["content"][0]["input"] == {"rows": [[2, 1]]}
+
+
+def test_a_function_that_a_call_would_not_run_is_no_tool(rig):
+    async def later():
+        pass
+
+    with pytest.raises(InputError, match="plain def"):
+        rig.tools.tool(later)

@@ -77,3 +77,9 @@ def test_a_mistake_is_an_error_at_load(tmp_path, text, words):
 def test_a_policy_as_windows_saves_it(tmp_path, encoding):
     (tmp_path / "policy.json").write_text(rule(), encoding=encoding)
     assert Policy.load(tmp_path / "policy.json").decide("pay", {}).action == "allow"
+
+
+def test_a_deny_rule_denies_whatever_its_limits_say():
+    policy = Policy({"tools": {"refund": {**REFUND, "action": "deny"}}})
+    tries = [({"amount": 10}, 0), ({"amount": 5000}, 0), ({"amount": 10}, 1)]
+    assert {policy.decide("refund", args, ["refund"], n).action for args, n in tries} == {"deny"}

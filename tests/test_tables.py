@@ -32,7 +32,7 @@ def read(tmp_path):
         "product;on_shelf\nLT-1;40,0\nLT-2;3,00\n",
         "product\tnote\ton_shelf\nLT-1\t\t40.0\nLT-2\ta, b; c\t3\n",
         "sep=:\nproduct:on_shelf\nLT-1:40\nLT-2:3\n",
-        "Stock, January,,\n,,\n\nproduct,on_shelf,\n,,\nLT-1,40,\n\nLT-2,3,,\n,,\n",
+        "Stock, January,,\n,,\n\nproduct,on_shelf,\n,,\nLT-1,40,\n\nLT-2,3\n,,\n",
         '"Tea" stock\nproduct,on_shelf\nLT-1,40\nLT-2,3\n',
         ' On Shelf , PRODUCT \n40 , "LT-1"\n 3,\u00a0LT-2\n',
         '"product";"on_shelf"\n"LT-1";"40"\n"product";"on_shelf"\n"LT-2";"3"\n',
@@ -92,12 +92,15 @@ def test_another_value_settles_an_ambiguous_one(read, other, meant):
         ("A;1,000\nB;1,5\nC;1.5", "line 2, column on_shelf: '1,000' could be 1000 or 1"),
         ("A;1\n\nB;2;3", "line 4, column 3"),
         ('"A\n1";1\nB;n/a', "line 4, column on_shelf: 'n/a' is not a number"),
+        ("A;2;", "line 2, column 3: more cells than the header"),
+        ("A;" + "9" * 140_000, "line 2: a cell is over 131,072"),
         ("A", "line 2, column on_shelf: it is empty"),
         (";1", "line 2, column product: it is empty"),
         ("A;1\nA;2", "line 3, column product: 'A' is repeated from line 2"),
         ('A;1\n"B;2\nC;3', "line 3: unexpected end of data"),
         ("A;$1\nB;€2", "line 3, column on_shelf: '€2' is not in USD"),
     ],
+    ids=lambda text: text[:20],
 )
 def test_an_error_names_the_place_and_the_cause(read, rows, words):
     with pytest.raises(InputError, match="stock.csv") as caught:
@@ -110,6 +113,8 @@ def test_an_error_names_the_place_and_the_cause(read, rows, words):
     [
         (b"", "no column named product, on_shelf"),
         (b"Title\nproduct;count\n", "line 2: no column named on_shelf"),
+        (b"product,on_shelf,note\nA,2,400.00,\n", "more cells"),
+        (b"product,on_shelf,,\nA,2,400.00,\n", "more cells"),
         (b"product,on_shelf,On shelf\n", "two columns are named on_shelf"),
         ("product,on_shelf\nThé,1".encode("cp1252"), "save it as CSV UTF-8"),
         ("product,on_shelf\n".encode("utf-16"), "save it as CSV UTF-8"),

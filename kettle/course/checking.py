@@ -27,6 +27,7 @@ KEPT_VARIABLES = ("PATH", "SYSTEMROOT", "LANG", "LC_ALL", "LD_LIBRARY_PATH")  # 
 START = """\
 import gc, os, sys
 gc.disable()
+sys.path.insert(0, os.environ["PYTHONPATH"])  # whole: Python splits it at any colon in the path
 from kettle.lab.runner import main
 gc.freeze()
 gc.enable()

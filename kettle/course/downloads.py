@@ -8,6 +8,7 @@ import zipfile
 from hashlib import sha256
 from pathlib import Path
 
+from ..jsontext import read_json
 from .answers import FILE as ANSWERS
 from .lessons import PACKAGE, Lesson, find_lesson
 from .picking import Files, is_shippable, pick
@@ -29,9 +30,21 @@ def kit_files(lessons: list[Lesson], solutions: bool = True) -> Files:
         **pick(kit / "docs", "docs/"),
         **module_files(lessons, solutions),
     }
-    hashes = {name: sha256(content).hexdigest() for name, content in sorted(files.items())}
-    files[MANIFEST] = json.dumps({"version": 1, "files": hashes}, indent=1).encode()
+    files[MANIFEST] = json.dumps({"version": 1, "files": _hashes(files, kit)}, indent=1).encode()
     return files
+
+
+def shipped_hashes(kit: Path) -> dict[str, str]:
+    return dict(read_json(kit / MANIFEST).get("files", {})) if (kit / MANIFEST).exists() else {}
+
+
+def _hashes(files: Files, kit: Path) -> dict[str, str]:
+    hashes = {name: sha256(content).hexdigest() for name, content in sorted(files.items())}
+    if not (kit / MANIFEST).exists():
+        return hashes
+    # We are copying a learner's own kit. What they changed in it must not pass as shipped.
+    shipped = shipped_hashes(kit)
+    return {name: shipped[name] for name in hashes if name in shipped}
 
 
 def module_files(lessons: list[Lesson], solutions: bool = True) -> Files:
@@ -42,8 +55,14 @@ def module_files(lessons: list[Lesson], solutions: bool = True) -> Files:
         files.update(_lesson_files(lesson, solutions))
         for name, content in fresh_starter(lesson).items():
             files[f"modules/{lesson.name}/starter/{name}"] = content
+    left_out = [] if solutions else [ANSWERS]
+    if not any(lesson.settings.get("needs_data") for lesson in lessons):
+        left_out.append("data")  # the learner may have edited theirs
     for needed in _needed_by(lessons):
-        files.update(_lesson_files(needed, solutions=True))
+        whole = _lesson_files(needed, solutions=True)
+        files.update(
+            {n: content for n, content in whole.items() if n.split("/")[2] not in left_out}
+        )
     return files
 
 

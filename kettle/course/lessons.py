@@ -38,6 +38,7 @@ LESSON = _object(
     },
     {
         "needs": TEXTS,
+        "needs_data": {"type": "boolean"},
         "seconds": NUMBER,
         "vary": _object({}, {"ids": TEXTS, "amounts": {"additionalProperties": TEXT}}),
         "pack": _object({"name": TEXT, "files": TEXTS}, {}),
@@ -85,6 +86,8 @@ class Lesson:
             return self.folder / target
         if target == "solution":
             raise InputError(f"The solution of {self.name} was left out of this download.")
+        if not (self.folder / "data").is_dir():
+            raise InputError(f"{self.name} is here only for another lesson. Get its own download.")
         command = f"python3 -m kettle reset {self.number}"
         raise InputError(f'{self.name} has no starter here yet. "{command}" lays it out.')
 

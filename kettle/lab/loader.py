@@ -42,6 +42,11 @@ def _import_apart(folder: Path, name: str, modules: dict[str, ModuleType]) -> No
 def load_solution(script: str, lesson: str, name: str) -> ModuleType:
     """A module of a lesson that this one `needs`: `load_solution(__file__, "07-...", "check")`."""
     modules = next(folder for folder in Path(script).resolve().parents if folder.name == "modules")
+    if not (modules / lesson / "solution").is_dir():
+        raise InputError(
+            f"This lesson builds on the solution of {lesson}, which was left out of this download. "
+            "This lesson's own download has it."
+        )
     return load(modules / lesson / "solution", name)
 
 

@@ -100,7 +100,7 @@ def _decode(data: bytes, source: str) -> str:
 
 
 def _lines(text: str, separator: str, source: str, start: int = 0) -> Iterator[Line]:
-    """The rows that hold anything, without the empty cells that spreadsheets pad them with.
+    """The rows that hold anything.
 
     From the header on (line `start`) quotes are read strictly, since one that is left open
     would swallow the rows below it. Above the header, a title may hold what it likes.
@@ -111,13 +111,15 @@ def _lines(text: str, separator: str, source: str, start: int = 0) -> Iterator[L
     try:
         for raw in reader:
             cells = [cell.strip() for cell in raw]
-            while cells and not cells[-1]:
-                cells.pop()
-            if cells:
+            if any(cells):
                 yield number, cells
             number = first + reader.line_num
     except csv.Error as error:
         cause = f"{error}; look for a quote that is not closed or not doubled"
+        if "field limit" in str(error):
+            cause = (
+                f"a cell is over {csv.field_size_limit():,} characters, or a quote is not closed"
+            )
         raise InputError(f"{source}, line {number}: {cause}") from None
 
 
@@ -157,15 +159,21 @@ def _places(header: Line, source: str, columns: Sequence[str]) -> dict[str, int]
 
 def _row(line: Line, header: list[str], places: dict[str, int], source: str) -> Row:
     number, cells = line
-    if len(cells) > len(header):
+    # Even an empty cell too many is refused: `A,2,400.00,` has a 2 where 2,400.00 was meant.
+    if len(cells) > len(header) or (not header[-1] and any(cells[_named(header) :])):
         raise InputError(
-            f"{source}, line {number}, column {len(header) + 1}: {len(cells)} cells, but the "
-            f"header has {len(header)}; put quotes around a value that holds the separator"
+            f"{source}, line {number}, column {_named(header) + 1}: more cells than the header "
+            "has; put quotes around a value that holds the separator, or remove a stray separator"
         )
     cells += [""] * (len(header) - len(cells))
     row = Row({column: cells[place] for column, place in places.items()})
     row.line = number
     return row
+
+
+def _named(header: list[str]) -> int:
+    """The header's width without the empty cells that a spreadsheet pads it with."""
+    return max(place for place, name in enumerate(header, 1) if name)
 
 
 def _read_numbers(rows: list[Row], column: str, source: str) -> None:

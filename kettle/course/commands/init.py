@@ -7,9 +7,8 @@ from hashlib import sha256
 from pathlib import Path
 
 from ...errors import InputError
-from ...jsontext import read_json
 from ...parts.text import count
-from ..downloads import MANIFEST, TOP, kit_files
+from ..downloads import MANIFEST, TOP, kit_files, shipped_hashes
 from ..lessons import PACKAGE, PACKAGED_KIT, all_lessons
 from ..picking import write_files
 
@@ -29,7 +28,7 @@ def run(args: argparse.Namespace) -> int:
     if not lessons:
         raise InputError("This copy of kettle came without lessons.")
     files = kit_files(lessons)
-    shipped = read_json(folder / MANIFEST).get("files", {}) if (folder / MANIFEST).exists() else {}
+    shipped = shipped_hashes(folder)
     on_disk = {name: (folder / name).read_bytes() for name in files if (folder / name).exists()}
     differing = [name for name in files if on_disk.get(name) != files[name]]
     edited = [

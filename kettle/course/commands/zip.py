@@ -6,7 +6,7 @@ import argparse
 from hashlib import sha256
 from pathlib import Path
 
-from ...lab.console import short_path
+from ...lab.console import notice, short_path
 from ..downloads import TOP, kit_files, pack_files, zip_bytes
 from ..lessons import PACKAGED_KIT, add_lesson_argument, all_lessons, find_kit, find_lesson
 from ..picking import write_files
@@ -39,4 +39,7 @@ def run(args: argparse.Namespace) -> int:
     (out / "SHA256SUMS").write_bytes("".join(sums).encode())
     for name in (*zips, "SHA256SUMS"):
         print(short_path(out / name))
+    if args.no_solutions and not args.lesson:
+        for lesson in (lesson for lesson in lessons if lesson.needs):
+            notice(f"{lesson.name} builds on other solutions: it works only from its own zip.")
     return 0
