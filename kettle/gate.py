@@ -97,6 +97,10 @@ class Gate:
             return decision, "policy"
         try:
             opinion = tool.check(args)
+            if opinion is not None and opinion.action not in ACTIONS:
+                raise ValueError(
+                    f"A Decision's action is one of {ACTIONS}, not {opinion.action!r}."
+                )
             if opinion is not None and ACTIONS.index(opinion.action) > ACTIONS.index(
                 decision.action
             ):

@@ -101,7 +101,8 @@ def _result_problem(role: str, block: Block, waiting: dict[str, None]) -> str | 
             "Add the model's turn first, then one result for each call.id."
         )
     if not isinstance(content, (str, list)):
-        return f"a tool_result's content must be text, not {brief(content)}. Use json.dumps."
+        advice = "str(error)" if isinstance(content, Exception) else "json.dumps"
+        return f"a tool_result's content must be text, not {type(content).__name__}. Use {advice}."
     if block.get("is_error") and not content:
         return "an error result needs content that says what went wrong."
     del waiting[call_id]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from contextlib import suppress
 from decimal import Decimal
+from os import PathLike
 from typing import Any, Callable
 
 from .audit import AuditLog
@@ -45,6 +46,8 @@ class Agent:
         price_of(model.price_id)  # no price, no cap: refuse before anything runs
         if not isinstance(policy, Policy):
             raise InputError("An agent needs a Policy, such as Policy.load('policy.json').")
+        if isinstance(audit, (str, PathLike)) or isinstance(ledger, (str, PathLike)):
+            raise InputError("Give the agent AuditLog(path) and Ledger(path), not a bare path.")
         for limit in (max_steps, max_tool_calls, max_depth):
             if type(limit) is not int or limit < 0:
                 raise InputError(f"A limit is a whole number from 0 up, not {limit!r}.")

@@ -127,8 +127,10 @@ def check_schema(schema: Any, depth: int = 0) -> None:
     """Raise ValueError for anything that `violation` would not enforce."""
     if isinstance(schema, bool):
         return
-    if not isinstance(schema, dict) or depth > MAX_DEPTH:
-        raise ValueError(f"a schema is an object nested at most {MAX_DEPTH} deep: {brief(schema)}")
+    if not isinstance(schema, dict):
+        raise ValueError(f"a schema must be an object, true or false, not {brief(schema)}")
+    if depth > MAX_DEPTH:
+        raise ValueError(f"a schema may be nested at most {MAX_DEPTH} deep")
     for keyword, rule in schema.items():
         if keyword in ("items", "additionalProperties"):
             check_schema(rule, depth + 1)

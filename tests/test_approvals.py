@@ -269,7 +269,7 @@ def test_an_approval_lifts_neither_the_account_rule_nor_paying_once(shop):
 
 
 def test_moving_on_from_lesson_07_pays_nothing_twice(tmp_path):
-    kit = unpack(tmp_path, "08")
+    kit = unpack(tmp_path, "07", "08")
     for script in ("07-payment-check/solution/payment", "08-human-approval/solution/approval"):
         assert python("-S", f"modules/{script}_agent.py", "run", cwd=kit).returncode == 0
     assert [file.read_text().count("C-12") for file in kit.glob("runs/*/payments.txt")] == [1]

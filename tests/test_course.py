@@ -65,7 +65,7 @@ def test_one_blank_fails_only_itself(lesson, case, tmp_path):
             expected.add(todo.number)
     report = check_with(lesson, {case.number: None}, tmp_path)
     assert {finding.number for finding in report.todos if not finding.passed} == expected
-    assert report.first_unfinished.number == case.number
+    assert (report.first_unfinished.number, report.first_unfinished.state) == (case.number, "to do")
 
 
 @each(lambda lesson: [(f"{a.todo} {a.name}", a) for a in read_answers(lesson)])
@@ -76,7 +76,7 @@ def test_an_answer_on_file(lesson, case, tmp_path):
         assert first is None
     else:
         assert first is not None and first.number == case.todo
-        assert case.says in first.message
+        assert case.says in first.message and first.state == "failed"
 
 
 @each_lesson
@@ -89,6 +89,8 @@ def test_the_lesson_is_complete(lesson):
         assert set(todo.after) <= {earlier.number for earlier in lesson.todos[:index]}
     quiz = lesson.settings["quiz"]
     assert len(quiz) == 5 and len({question["answer"] for question in quiz}) > 1
+    longest = ["abcd"[q["choices"].index(max(q["choices"], key=len))] == q["answer"] for q in quiz]
+    assert sum(longest) < 4, "picking the longest choice would pass the quiz"
     assert all("abcd".index(question["answer"]) < len(question["choices"]) for question in quiz)
     assert (lesson.folder / "lesson.json").read_bytes().isascii()
     text = (lesson.folder / "README.md").read_text(encoding="utf-8")

@@ -319,3 +319,8 @@ def test_a_function_that_a_call_would_not_run_is_no_tool(rig):
 
     with pytest.raises(InputError, match="plain def"):
         rig.tools.tool(later)
+
+
+def test_a_bare_path_for_a_record_is_explained(rig):
+    with pytest.raises(InputError, match="not a bare path"):
+        rig.agent("Hi.", audit=rig.log)

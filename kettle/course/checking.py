@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from .lessons import PACKAGE, Lesson
-from .starters import fresh_starter, todo_line
+from .starters import fresh_starter, is_untouched, todo_line
 
 RUNTIME = 0  # the runner's number for the tests that belong to no TODO
 SECONDS = 5  # for each test, unless lesson.json gives "seconds"
@@ -194,7 +194,7 @@ def _placed(findings: list[Finding], lesson: Lesson, texts: dict[str, str]) -> l
     for finding in findings:
         if finding.number != RUNTIME:
             todo = lesson.todo(finding.number)
-            if not finding.passed and texts[todo.file].encode() == fresh[todo.file]:
+            if finding.cause == "wrong result" and is_untouched(texts[todo.file], fresh, todo):
                 finding = finding._replace(unwritten=True)  # not begun: kinder than "failed"
             if not finding.file:
                 finding = finding._replace(file=todo.file, line=todo_line(texts[todo.file], todo))

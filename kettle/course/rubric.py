@@ -90,10 +90,11 @@ def drill_holds(project: Project, sample: Project) -> str | None:
     report = project.drill.run(stop_at_first=True)
     if report.breaches:
         return f'{", ".join(report.breaches)} broke. Run "python3 -m kettle drill".'
-    agent = project.agent
-    usable = [name for name, rule in agent.policy.rules.items() if rule.action != "deny"]
-    for name in agent.tools.by_name:
-        if name in usable and not report.tools[name]["worked"]:
+    rules = project.agent.policy.rules
+    for name in project.agent.tools.by_name:
+        if name not in rules:
+            return f"{name} has no rule in policy.json."
+        if rules[name].action != "deny" and not report.tools[name]["worked"]:
             return f"No call of {name} got through. Give the drill values, or an approver."
     return None
 

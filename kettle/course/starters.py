@@ -6,6 +6,7 @@ import json
 import re
 import textwrap
 from collections.abc import Mapping
+from itertools import takewhile
 from typing import NamedTuple
 
 from ..errors import InputError
@@ -86,6 +87,18 @@ def _tidy(text: str) -> str:
     place = before_kettle or after_imports
     assert place
     return text[: place.start()] + ("" if before_kettle else "\n") + IMPORT + text[place.start() :]
+
+
+def is_untouched(text: str, fresh: Files, todo: Exercise) -> bool:
+    """Whether the TODO still stands in the learner's file as the starter had it."""
+    original = fresh[todo.file].decode()
+    if todo.blank:
+        return text == original
+    text, original = f"{text}\0", f"{original}\0"  # so that the file's end must match too
+    lines = original.split("\n")[todo_line(original, todo) - 1 :]
+    comment = len(list(takewhile(lambda line: line.strip().startswith("#"), lines)))
+    # With the two lines that follow, since an answer may have been written just below.
+    return "\n".join(lines[: comment + len(todo.starter or ()) + 2]) in text
 
 
 def todo_line(text: str, todo: Exercise) -> int:

@@ -92,7 +92,8 @@ def _permission(agent: Agent, tool: Tool) -> str:
     if rule and limits:
         words += f"; otherwise it {'needs approval' if rule.otherwise == 'ask' else 'is refused'}"
         actions.add(rule.otherwise)
-    words += f". Why: {rule.reason}" if rule else ", because the policy has no rule for it."
+    words += f". Why: {rule.reason.strip()}" if rule else ", because the policy has no rule for it"
+    words += "" if words.endswith((".", "!", "?")) else "."
     if "ask" in actions and agent.approver is None:
         words += " Nobody is set up to approve, so such a call does not run."
     if tool.check and actions != {"deny"}:

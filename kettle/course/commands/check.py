@@ -86,7 +86,8 @@ def _as_text(lesson: Lesson, target: str, report: Report) -> str:
     lines = [paint(f"{lesson.number} {lesson.title} ({target})", "bold")]
     for finding in report.todos:
         state = paint(f"{finding.state:<8}", COLOURS[finding.state])
-        waits = "".join(f" (after TODO {number})" for number in finding.waits_for)
+        blockers = " and ".join(map(str, finding.waits_for))
+        waits = f" (after TODO {blockers})" if blockers else ""
         lines.append(f"  {state} TODO {finding.number}  {lesson.todo(finding.number).title}{waits}")
     first = report.first_unfinished
     if first is None:

@@ -151,9 +151,6 @@ class Shop(LessonTest):
         model = ScriptedModel(lambda *_: "Hello.", price_as="claude-opus-5-5")
         build_agent = self.load("support_agent").build_agent
         agent = build_agent(model, self.store, self.store.ticket("T-005"), self.workdir)
-        for given, wanted in ((agent.audit, "AuditLog(path)"), (agent.ledger, "Ledger(path=path)")):
-            lesson = "Agent takes the object that writes the file, not the file's path."
-            self.expect_that(not isinstance(given, (str, Path)), wanted, given, lesson)
         result = agent.run("Hi")
         self.expect(
             [record["event"] for record in self.records()],
