@@ -15,10 +15,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kettle import verify
+from kettle import InputError, verify
 from kettle.course.picking import write_files
 from kettle.lab import load
-from kettle.parts.mail import Mail
+from kettle.parts.mail import Mail, parse_mail
 
 from fake_api import Raw, reply
 from support import ROOT, lesson, python, records, unpack
@@ -196,6 +196,18 @@ def test_a_failure_is_tried_again_only_if_it_cost_nothing(desk, work):
     assert desk("run", "--price-as", "claude-opus-5-5", "--budget", "0.01").returncode == 1
     assert desk("list").stdout.count("The drafter stopped (budget)") == 3
     assert "Total: 5 drafted" in desk("run").stdout
+
+
+def test_a_mistake_in_the_set_up_uses_up_no_tries(tmp_path):
+    def consider(mail):
+        raise InputError("A typo in the policy.")
+
+    mail = parse_mail(b"From: ann@example.com\n\nHello", "1.eml")
+    worker = load(LESSON.solution, "worker").Worker(tmp_path, consider)
+    for _ in range(5):
+        with pytest.raises(InputError):
+            list(worker.work([("1.eml", mail)]))
+    worker.state.close()
 
 
 def test_a_try_never_empties_real_work(desk, work):

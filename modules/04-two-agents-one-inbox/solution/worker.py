@@ -9,6 +9,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Callable
 
+from kettle import InputError
 from kettle.clock import timestamp
 from kettle.files import lock, open_private, sync_folder, try_lock
 from kettle.jsontext import to_json
@@ -108,12 +109,19 @@ class Worker:
             db.execute("UPDATE messages SET tries = tries + 1 WHERE key = ?", (key,))
         if tries >= MAX_TRIES:
             return Verdict("for a person", f"A worker died on it {tries} times.")
-        return self.consider(mail)
+        try:
+            return self.consider(mail)
+        except InputError:  # a mistake in the set-up is not the message's fault
+            self._forgive_try(key)
+            raise
+
+    def _forgive_try(self, key: str) -> None:
+        self.state.rows("UPDATE messages SET tries = tries - 1 WHERE key = ?", key)
 
     def _record(self, key: str, verdict: Verdict) -> None:
         if verdict.outcome == "failed" and not verdict.cost_usd:
             # Its budget is untouched, as after a wrong API key, so the next run may try again.
-            self.state.rows("UPDATE messages SET tries = tries - 1 WHERE key = ?", key)
+            self._forgive_try(key)
             return
         why = f"drafts/{key}.eml" if verdict.outcome == "drafted" else visible(verdict.text)
         done = "UPDATE messages SET outcome = ?, why = ?, run = ?, time = ? WHERE key = ?"
