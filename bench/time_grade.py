@@ -30,7 +30,7 @@ def write_class(lesson: Lesson, size: int, folder: Path, whole_kits: bool = Fals
 
 def grade(folder: Path, size: int) -> None:
     shown = python("-m", "kettle", "grade", "01", folder, "--out", f"{folder}-out", "--seed", 7)
-    assert f"Graded {size} submissions. The mean is 4.8 of 5." in shown, shown
+    assert f"Graded {size:,} submissions. The mean is 4.8 of 5." in shown, shown
 
 
 def check50_class(scratch: Path, at_once: int) -> None:

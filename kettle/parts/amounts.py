@@ -9,7 +9,7 @@ MAX_CHARS = 50
 CURRENCIES = {"€": "EUR", "eur": "EUR", "euro": "EUR", "euros": "EUR", "£": "GBP", "gbp": "GBP"}
 CURRENCIES.update({"$": "USD", "usd": "USD", "dollar": "USD", "dollars": "USD"})
 CURRENCY = re.compile(r"[€£$]|(?<![a-z])(?:euros?|eur|gbp|usd|dollars?)(?![a-z])", re.IGNORECASE)
-SCIENTIFIC = re.compile(r"-?[0-9]([.,])([0-9]+)[Ee]([+-]?[0-9]{1,2})")
+SCIENTIFIC = re.compile(r"-?[0-9](?:([.,])([0-9]+))?[Ee]([+-]?[0-9]{1,2})")
 
 
 def _spelling(decimal_mark: str, other_mark: str) -> re.Pattern[str]:
@@ -53,10 +53,10 @@ def readings(text: str) -> dict[str, Decimal]:
         return dict.fromkeys(SPELLINGS, Decimal(text))
     if scientific := SCIENTIFIC.fullmatch(text.strip()):
         # 4.00E+01 is 40. 1.23E+05 is no number that we can use: its last digits are gone.
-        mark, fraction, power = scientific.groups()
+        mark, fraction, power = scientific.groups("")
         number = Decimal(scientific[0].replace(",", "."))
         number = Decimal(int(number)) if number == int(number) else number
-        return {mark: number} if int(power) <= len(fraction) else {}
+        return dict.fromkeys(mark or SPELLINGS, number) if int(power) <= len(fraction) else {}
     sign, digits = _split_sign(_without_currency(text))
     found = {}
     for mark, spelling in SPELLINGS.items():
