@@ -8,7 +8,7 @@ from typing import Any, Callable, NamedTuple, Optional
 from .errors import RecordError, ToolError, report_bug
 from .jsontext import to_json
 from .model import Block, ToolCall
-from .policy import ACTIONS, Decision, Policy
+from .policy import Decision, Policy
 from .tools import Tool, ToolRegistry
 
 MAX_RESULT_CHARS = 50_000
@@ -90,20 +90,13 @@ class Gate:
         return self._finish(call, decision, reason)
 
     def _decide(self, tool: Tool, args: dict[str, Any]) -> tuple[Decision, str]:
-        decision = self.policy.decide(
-            tool.name, args, self.scopes, self.calls_run.get(tool.name, 0)
-        )
+        calls_so_far = self.calls_run.get(tool.name, 0)
+        decision = self.policy.decide(tool.name, args, self.scopes, calls_so_far)
         if tool.check is None or decision.action == "deny":
             return decision, "policy"
         try:
             opinion = tool.check(args)
-            if opinion is not None and opinion.action not in ACTIONS:
-                raise ValueError(
-                    f"A Decision's action is one of {ACTIONS}, not {opinion.action!r}."
-                )
-            if opinion is not None and ACTIONS.index(opinion.action) > ACTIONS.index(
-                decision.action
-            ):
+            if opinion is not None and opinion.is_tighter_than(decision):
                 return opinion, "check"
         except ToolError as error:
             return Decision("deny", str(error)), "check"
@@ -119,17 +112,17 @@ class Gate:
         if approval is None and self.approver and self.can_wait:
             return None
         if approval is None:
-            told = (
-                f"Not run: it needs a person's approval, and nobody can be asked. {decision.reason}"
-            )
-            return self._finish(call, decision, told)
+            told = "Not run: it needs a person's approval, and nobody can be asked."
+            return self._finish(call, decision, f"{told} {decision.reason}")
         fields = {
             "id": call.id,
             "tool": call.name,
             "args": call.args,
             "approved": approval.approved,
+            "person": approval.person,
+            "decided": approval.time,
+            "why": approval.why,
         }
-        fields.update(person=approval.person, decided=approval.time, why=approval.why)
         self.record("approval", fields, True)
         if approval.approved is not True:  # the text "no" is true in Python
             return self._finish(call, decision, f"Denied by a person. {approval.why}")

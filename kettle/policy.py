@@ -18,6 +18,10 @@ class Decision(NamedTuple):
     action: str
     reason: str
 
+    def is_tighter_than(self, other: Decision) -> bool:
+        _check_choice("a Decision's action", self.action, ACTIONS)
+        return ACTIONS.index(self.action) > ACTIONS.index(other.action)
+
 
 class Rule(NamedTuple):
     action: str

@@ -13,6 +13,7 @@ from kettle.course.picking import write_files
 
 ROOT = Path(__file__).resolve().parents[1]
 ALLOW = {"action": "allow", "reason": "For the test."}
+ASK = {"pay": {"action": "ask", "reason": "It is money."}}
 PAY = ToolCall("pay", {"amount": 5})
 
 

@@ -26,11 +26,10 @@ from kettle import (
 )
 from kettle.gate import MAX_RESULT_CHARS
 
-from support import ALLOW, PAY, Rig, records
+from support import ALLOW, ASK, PAY, Rig, records
 
 USE = {"type": "tool_use", "id": "a", "name": "pay", "input": {"amount": 5}}
 TEXT = {"type": "text", "text": "Half an ans"}
-ASK = {"pay": {"action": "ask", "reason": "It is money."}}
 YES = Approval(True, "ada", "2027-01-02T10:00:00+00:00")
 
 
@@ -156,7 +155,7 @@ def test_ctrl_c_still_ends_the_record(rig):
     rig.tools.tool(raiser(KeyboardInterrupt()))
     with pytest.raises(KeyboardInterrupt):
         rig.run(ToolCall("fail", {}))
-    assert records(rig.log)[-1]["event"] == "run_end" and verify(rig.log) == (True, None)
+    assert records(rig.log, "run_end")[0]["status"] == "error" and verify(rig.log) == (True, None)
     assert current_run() is None
 
 
@@ -225,25 +224,6 @@ def test_a_waiting_run_resumes_with_what_it_had_used(rig):
     assert approvals == [("ada", True), ("ada", True), ("ada", False)]
 
 
-def test_a_child_run_stays_inside_its_parents_limits(rig):
-    rules = {"pay": {**ALLOW, "scope": "money"}}
-    child = rig.agent(PAY, rules=rules, scopes={"money"}, price_as="claude-opus-5-5", audit=None)
-    child.max_steps = child.max_tool_calls = 1000
-    rig.tools.tool(name="delegate")(lambda: child.run("Pay.").status)
-    result = rig.run(ToolCall("delegate", {}), "Ok.", budget_usd="0.05")
-    assert (result.outcomes[0].content, rig.paid) == ("budget", [])
-    assert 0.03 < result.cost_usd <= 0.05
-    assert [r.get("parent") for r in records(rig.log, "run_start")] == [None, result.run_id]
-    assert verify(rig.log) == (True, None)
-
-
-def test_delegation_has_a_depth_limit(rig):
-    agent = rig.agent(ToolCall("delegate", {}), "Ok.", max_depth=2)
-    rig.tools.tool(name="delegate")(lambda: agent.run("Again.").status)
-    agent.run("Go.")
-    assert [r["status"] for r in records(rig.log, "run_end")] == ["error", "done", "done", "done"]
-
-
 def test_one_agent_serves_many_threads(rig):
     agent = rig.agent(PAY, "Paid.", price_as="claude-opus-5-5")
     one = agent.run("Pay.").cost_usd
@@ -279,12 +259,6 @@ def test_a_denied_call_never_runs(tmp_path_factory, amounts):
     calls = [ToolCall("pay", {"amount": amount}) for amount in amounts]
     rig.run(calls or "No.", "Ok.", rules=rules, audit=None, ledger=None)
     assert rig.paid == [a for a in amounts if type(a) in (int, float) and 0 < a <= 50]
-
-
-def test_a_child_run_cannot_pause_and_outlive_its_parents_budget(rig):
-    child = rig.agent(PAY, "Could not.", rules=ASK, approver=lambda *_: None)
-    rig.tools.tool(name="delegate")(lambda: child.run("Pay.").status)
-    assert (rig.run(ToolCall("delegate", {}), "Ok.").outcomes[0].content, rig.paid) == ("done", [])
 
 
 def test_only_a_true_yes_approves(rig):

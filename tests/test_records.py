@@ -16,12 +16,11 @@ from kettle import (
     current_run,
 )
 
-from support import ALLOW, PAY, records, turns
+from support import ALLOW, ASK, PAY, records, turns
 
 OPUS = "claude-opus-5-5"
 USE = {"type": "tool_use", "id": "a", "name": "pay", "input": {"amount": 5}}
 ANSWER = {"type": "text", "text": "Paid."}
-ASK = {"pay": {"action": "ask", "reason": "It is money."}}
 STAMPS = ("v", "seq", "time", "run", "hash")
 
 
