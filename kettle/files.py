@@ -116,3 +116,13 @@ def read_limited(path: str | Path, limit: int) -> bytes:
     if len(data) > limit:
         raise InputError(f"{path}: larger than the limit of {limit // 1_000_000} MB")
     return data
+
+
+def read_text(path: Path, limit: int) -> str:
+    """A text file that a user wrote, with plain line ends however it was saved."""
+    try:
+        text = read_limited(path, limit).decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{path}, line {line}: not UTF-8 text; save it as UTF-8") from None
+    return text.replace("\r\n", "\n").replace("\r", "\n")

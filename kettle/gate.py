@@ -8,7 +8,7 @@ from typing import Any, Callable, NamedTuple, Optional
 from .errors import RecordError, ToolError, report_bug
 from .jsontext import to_json
 from .model import Block, ToolCall
-from .policy import Decision, Policy
+from .policy import Decision, Policy, scope_set
 from .tools import Tool, ToolRegistry
 
 MAX_RESULT_CHARS = 50_000
@@ -59,7 +59,7 @@ class Gate:
         self.tools = tools
         self.policy = policy
         self.record = record
-        self.scopes = frozenset([scopes] if isinstance(scopes, str) else scopes)
+        self.scopes = scope_set(scopes)
         self.approver = approver
         self.can_wait = True
         self.calls_run: dict[str, int] = {}

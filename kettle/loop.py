@@ -14,7 +14,7 @@ from .errors import InputError, ModelError, RecordError
 from .gate import Approver
 from .ledger import Ledger, dollars, price_of
 from .model import Model, Response
-from .policy import Policy
+from .policy import Policy, scope_set
 from .run import ACTIVE, PAUSED_VERSION, Result, Run
 from .tools import ToolRegistry
 
@@ -52,7 +52,7 @@ class Agent:
             if type(limit) is not int or limit < 0:
                 raise InputError(f"A limit is a whole number from 0 up, not {limit!r}.")
         self.model, self.tools, self.policy, self.system = model, tools, policy, system
-        self.scopes = frozenset([scopes] if isinstance(scopes, str) else scopes)
+        self.scopes = scope_set(scopes)
         self.audit, self.ledger = audit, ledger
         self.max_steps, self.max_tool_calls, self.max_depth = max_steps, max_tool_calls, max_depth
         self.budget_usd = dollars(budget_usd)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -69,6 +69,11 @@ class Policy:
             if problem:
                 return Decision(rule.otherwise, f"{problem}. The rule: {rule.reason}")
         return Decision(rule.action, rule.reason)
+
+
+def scope_set(scopes: Iterable[str]) -> frozenset[str]:
+    """One scope may be given as plain text, which must not be taken for its letters."""
+    return frozenset([scopes] if isinstance(scopes, str) else scopes)
 
 
 def _read_rule(name: str, settings: Any) -> Rule:

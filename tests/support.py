@@ -17,15 +17,20 @@ ASK = {"pay": {"action": "ask", "reason": "It is money."}}
 PAY = ToolCall("pay", {"amount": 5})
 
 
-def python(*words, cwd=ROOT, stdin="", timeout=120, **variables):
-    """Run Python as a user would. The result has returncode, stdout and stderr."""
+def user_settings(**variables):
+    """The environment of a command that a user types, with these variables added."""
     settings = {name: value for name, value in os.environ.items() if not name.startswith("KIT_")}
     settings.pop("PYTHONDONTWRITEBYTECODE", None)  # compiling kettle for every command is slow
+    return {**settings, "PYTHONIOENCODING": "utf-8", **variables}
+
+
+def python(*words, cwd=ROOT, stdin="", timeout=120, **variables):
+    """Run Python as a user would. The result has returncode, stdout and stderr."""
     return subprocess.run(
         [sys.executable, *map(str, words)],
         cwd=cwd,
         input=stdin,
-        env={**settings, "PYTHONIOENCODING": "utf-8", **variables},
+        env=user_settings(**variables),
         capture_output=True,
         encoding="utf-8",
         timeout=timeout,

@@ -13,6 +13,8 @@ import sys
 from kettle.course.picking import write_files
 from kettle.course.starters import fill_in
 
+from support import user_settings
+
 PIECE = re.compile(
     r"<!-- (solve|edit|write|stdin|not run)\b:? ?(.*?) -->|^```(\w*)\n(.*?)^```$", re.S | re.M
 )
@@ -72,14 +74,11 @@ def run_command(command, kit, stdin):
     for cache in kit.glob("modules/*/starter/__pycache__"):
         shutil.rmtree(cache)  # we edit faster than Python's cache, which counts whole seconds
     assert words[0] == "python3", f"a command must work without a POSIX shell: {command}"
-    settings = {name: value for name, value in os.environ.items() if not name.startswith("KIT_")}
-    settings.pop("PYTHONDONTWRITEBYTECODE", None)
-    settings.update(PYTHONIOENCODING="utf-8", COLUMNS="100")
     return subprocess.run(
         # -S hides every installed package, as on a learner's computer.
         [os.environ.get("BARE_PYTHON", sys.executable), "-S", *words[1:]],
         cwd=kit,
-        env=settings,
+        env=user_settings(COLUMNS="100"),
         input=stdin,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,

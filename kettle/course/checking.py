@@ -57,6 +57,12 @@ class Finding(NamedTuple):
             return "passed" if self.passed else "waiting"
         return "to do" if self.unwritten else "failed"
 
+    def printed(self) -> list[str]:
+        """The start of what the code printed, as lines to show under the message."""
+        if not self.output.strip():
+            return []
+        return ["It printed:", *(f"  | {line}" for line in self.output.splitlines()[:20])]
+
 
 class Report(NamedTuple):
     todos: list[Finding]  # in teaching order

@@ -75,7 +75,7 @@ def _needed_by(lessons: list[Lesson]) -> list[Lesson]:
 
 
 def _lesson_files(lesson: Lesson, solutions: bool) -> Files:
-    named = ("README.md", "README.txt", "lesson.json", "diagram.svg", ANSWERS)
+    named = ("README.md", "README.txt", "lesson.json", ANSWERS)
     top = [*(lesson.folder / name for name in named), *lesson.folder.glob("*.py")]
     files = {path.name: path.read_bytes() for path in top if is_shippable(path)}
     for folder in ("data", "tests"):

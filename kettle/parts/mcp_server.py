@@ -24,7 +24,7 @@ from ..errors import RecordError, import_extra
 from ..gate import Gate, Outcome
 from ..jsontext import brief, to_json
 from ..model import ToolCall
-from ..policy import Policy
+from ..policy import Policy, scope_set
 from ..tools import ToolRegistry
 
 if TYPE_CHECKING:
@@ -50,7 +50,7 @@ def serve(
 ) -> None:
     """Answer one client until it closes standard input. The session is one run in the log."""
     require_sdk()
-    scopes = frozenset([scopes] if isinstance(scopes, str) else scopes)
+    scopes = scope_set(scopes)
     with audit.open(os.urandom(8).hex()) as log, _exit_when_terminated():
         terms = {"agent": name, "task": task, "scopes": sorted(scopes), "budget_usd": "0"}
         log.write("run_start", terms)

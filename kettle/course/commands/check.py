@@ -106,8 +106,7 @@ def _as_text(lesson: Lesson, target: str, report: Report) -> str:
 
 def _details(finding: Finding) -> list[str]:
     lines = finding.message.replace(f"{Path.cwd()}{os.sep}", "").splitlines()
-    if finding.output.strip():
-        lines += ["It printed:", *(f"  | {line}" for line in finding.output.splitlines()[:20])]
+    lines += finding.printed()
     return [f"  {visible(line)}" for line in lines]
 
 

@@ -14,12 +14,13 @@ from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 
 from ...errors import InputError, KettleError
+from ...files import read_text
 from ...lab import load, make_model, practice_workdir
 from ...lab.console import short_path
 from ...ledger import dollars
 from ...loop import Agent
 from ...parts.evals import MakeAgent, Trial, evaluate, read_cases
-from ...parts.evals.cases import read_text
+from ...parts.evals.cases import MAX_BYTES
 from ...parts.evals.running import DEFAULT_BUDGET
 from ...parts.evals.table import as_json, as_text
 from ...parts.evals.trial import MakeModel
@@ -127,7 +128,7 @@ def find(file: Path, function: str) -> MakeAgent:
 
 
 def changed(make_agent: MakeAgent, prompt_file: Path | None, policy_file: Path | None) -> MakeAgent:
-    system = read_text(prompt_file) if prompt_file else None
+    system = read_text(prompt_file, MAX_BYTES) if prompt_file else None
     policy = Policy.load(policy_file) if policy_file else None
 
     def make_changed(trial: Trial) -> Agent:

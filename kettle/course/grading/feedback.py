@@ -43,6 +43,5 @@ def reason(finding: Finding) -> str:
     if finding.test and finding.cause != "not written":
         lines.append(f"Test: {finding.test.removeprefix('test_').replace('_', ' ')}")
     lines += finding.message.splitlines()
-    if finding.output.strip():
-        lines += ["It printed:", *(f"  | {line}" for line in finding.output.splitlines()[:20])]
+    lines += finding.printed()
     return "\n".join(visible(line, PROSE) for line in lines)

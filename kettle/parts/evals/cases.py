@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ...errors import InputError
+from ...files import read_text
 from ...jsontext import brief
 from ...loop import MAX_TASK_CHARS
 from ..amounts import parse_amount
@@ -54,24 +55,11 @@ def read_cases(path: str | Path) -> list[Case]:
     return [_case(name, *section, str(path)) for name, section in sections.items()]
 
 
-def read_text(path: Path) -> str:
-    try:
-        with open(path, "rb") as file:
-            data = file.read(MAX_BYTES + 1)
-        if len(data) > MAX_BYTES:
-            raise InputError(f"{path}: larger than the limit of 10 MB")
-        return re.sub(r"\r\n?", "\n", data.decode("utf-8-sig"))
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
-    except UnicodeError:
-        raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from None
-
-
 def _lines(path: Path) -> Iterator[tuple[int, str]]:
     """The lines that say something, each joined with the `|` lines that carry it on."""
     start = 0
     parts: list[str] = []
-    for number, line in enumerate(map(str.strip, read_text(path).split("\n")), 1):
+    for number, line in enumerate(map(str.strip, read_text(path, MAX_BYTES).split("\n")), 1):
         if line.startswith("|") and parts:
             parts.append(line[1:].removeprefix(" "))
         elif line and not line.startswith("#"):

@@ -75,7 +75,7 @@ def _decide(call: dict[str, Any], run: RunState, policy: Policy) -> Decision:
         return old
     tool = str(call["tool"])
     new = policy.decide(tool, call["args"], run.scopes, run.calls_run[tool])
-    if call["by"] == "check" and ACTIONS.index(old.action) > ACTIONS.index(new.action):
+    if call["by"] == "check" and old.is_tighter_than(new):
         new = old  # the tool's own check would object again
     run.calls_run[tool] += new.action == "allow"
     run.asked = call if old.action == "ask" else None

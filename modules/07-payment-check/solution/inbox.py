@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from kettle import InputError
-from kettle.files import read_limited
+from kettle.files import read_text
 from kettle.parts import mail
 
 MAX_FILE_BYTES = 25_000_000
@@ -50,7 +50,7 @@ def _in_folder(folder: Path) -> list[Email]:
 def _in_file(path: Path) -> list[Email]:
     if path.suffix.lower() == ".eml":
         return [_from_eml(path, mail.read_mail(path))]
-    lines = _read_text(path).split("\n")
+    lines = read_text(path, MAX_FILE_BYTES).replace("\u00a0", " ").split("\n")
     starts = _starts(lines)
     if not starts and any(map(str.strip, lines)):
         raise InputError(f'{path}, line 1: no email found; each one needs a "From:" line')
@@ -68,15 +68,6 @@ def _starts(lines: list[str]) -> list[int]:
         if is_header and any(lines[n].lstrip().lower().startswith("from") for n in run):
             starts.append(run[0])
     return starts
-
-
-def _read_text(path: Path) -> str:
-    try:
-        text = read_limited(path, MAX_FILE_BYTES).decode("utf-8-sig")
-        return re.sub("\r\n?", "\n", text).replace("\u00a0", " ")
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{path}, line {line}: not UTF-8 text; save it as UTF-8") from None
 
 
 def _from_eml(path: Path, found: mail.Mail | InputError) -> Email:
