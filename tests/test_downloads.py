@@ -3,6 +3,8 @@
 import hashlib
 import io
 import json
+import os
+import re
 import shutil
 import zipfile
 
@@ -101,3 +103,52 @@ def test_init_from_a_learners_own_kit_does_not_make_their_edits_look_shipped(tmp
 def test_the_next_lesson_leaves_the_last_ones_data_alone():
     names = module_files([lesson("08")], solutions=False)
     assert not [name for name in names if "07-payment-check/data" in name or "answers.txt" in name]
+
+
+def ship(kit, files):
+    """Make it look as if an earlier release had put these files into the kit."""
+    manifest = json.loads((kit / MANIFEST).read_text())
+    manifest["files"].update({name: hashlib.sha256(b"# old").hexdigest() for name in files})
+    write_files({**dict.fromkeys(files, b"# old"), MANIFEST: json.dumps(manifest).encode()}, kit)
+
+
+def test_init_removes_what_a_release_dropped_unless_it_was_edited(tmp_path):
+    kit = unpack(tmp_path / "kit", "01")
+    gone = ["kettle/gone.py", "kettle/old/deep/gone.py", "docs/gone.md", f"{FIRST}/starter/gone.py"]
+    ship(kit, [*gone, "kettle/mine.py", "../outside.py", "kettle/../../outside.py"])
+    strays = {"kettle/mine.py": b"# mine", "kettle/new.py": b"", "kettle/old/__pycache__/a": b""}
+    write_files(strays, kit)
+    assert "Removed 4 files" in kettle("init", kit).stdout
+    assert [name for name in [*gone, "kettle/old"] if (kit / name).exists()] == []
+    assert all(
+        (kit / name).exists() for name in ("kettle/mine.py", "kettle/new.py", "../outside.py")
+    )
+
+
+def test_init_leaves_an_edited_starter_the_files_that_it_may_import(tmp_path):
+    kit = unpack(tmp_path, "01")
+    ship(kit, [f"{FIRST}/starter/helper.py"])
+    write_files({f"{FIRST}/starter/loop.py": b"import helper"}, kit)
+    assert kettle("init", kit).returncode == 0 and (kit / FIRST / "starter/helper.py").exists()
+
+
+def test_init_from_a_smaller_download_removes_nothing_and_forgets_nothing(tmp_path):
+    whole = unpack(tmp_path / "whole", "01", "02")
+    before = set(pick(whole)), set(json.loads((whole / MANIFEST).read_text())["files"])
+    done = kettle("init", whole, cwd=unpack(tmp_path / "small", "01", solutions=False))
+    assert done.returncode == 0 and "Removed" not in done.stdout
+    assert set(pick(whole)) >= before[0]
+    assert set(json.loads((whole / MANIFEST).read_text())["files"]) >= before[1]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs a limit on the size of files")
+def test_a_second_init_mends_a_kit_after_a_full_disk(tmp_path):
+    limit = "import resource as r; r.setrlimit(r.RLIMIT_FSIZE, (5000, 5000))"
+    command = f"{limit}; import runpy; runpy.run_module('kettle', run_name='__main__')"
+    failed = python("-B", "-c", command, "init", tmp_path)
+    assert failed.returncode == 1 and re.fullmatch(r".*\.py: File too large\n", failed.stderr)
+    assert "Kept" not in kettle("init", tmp_path).stdout
+    written = {path.relative_to(tmp_path).as_posix() for path in tmp_path.rglob("*.*")}
+    expected = kit_files(all_lessons(ROOT))
+    assert written <= set(expected)
+    assert all((tmp_path / name).read_bytes() == content for name, content in expected.items())

@@ -30,8 +30,12 @@ def kit_files(lessons: list[Lesson], solutions: bool = True) -> Files:
         **pick(kit / "docs", "docs/"),
         **module_files(lessons, solutions),
     }
-    files[MANIFEST] = json.dumps({"version": 1, "files": _hashes(files, kit)}, indent=1).encode()
+    files[MANIFEST] = manifest_bytes(_hashes(files, kit))
     return files
+
+
+def manifest_bytes(hashes: dict[str, str]) -> bytes:
+    return json.dumps({"version": 1, "files": dict(sorted(hashes.items()))}, indent=1).encode()
 
 
 def shipped_hashes(kit: Path) -> dict[str, str]:

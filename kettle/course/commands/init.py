@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import argparse
-from hashlib import sha256
 from pathlib import Path
 
 from ...errors import InputError
 from ...parts.text import count
-from ..downloads import MANIFEST, TOP, kit_files, shipped_hashes
+from ..downloads import TOP, kit_files
 from ..lessons import PACKAGE, PACKAGED_KIT, all_lessons
-from ..picking import write_files
+from ..upgrading import upgrade
 
 AUDIENCE = "Learning"
 
@@ -27,20 +26,16 @@ def run(args: argparse.Namespace) -> int:
     lessons = all_lessons(PACKAGED_KIT if PACKAGED_KIT.is_dir() else PACKAGE.parent)
     if not lessons:
         raise InputError("This copy of kettle came without lessons.")
-    files = kit_files(lessons)
-    shipped = shipped_hashes(folder)
-    on_disk = {name: (folder / name).read_bytes() for name in files if (folder / name).exists()}
-    differing = [name for name in files if on_disk.get(name) != files[name]]
-    edited = [
-        name
-        for name in differing
-        if name in on_disk
-        and name != MANIFEST
-        and sha256(on_disk[name]).hexdigest() != shipped.get(name)
-    ]
-    write_files({name: files[name] for name in differing if name not in edited}, folder)
-    for name in edited:
+    changes = upgrade(folder, kit_files(lessons))
+    for name in changes.kept:
         print(f"Kept your {name}")
-    print(f"Wrote {count(len(differing) - len(edited), 'file')} to {folder}")
+    if any(name.startswith("kettle/") and name.endswith(".py") for name in changes.kept):
+        print(
+            "A file that you edited in kettle/ may not fit the rest of this release. If a command "
+            "fails, move that file somewhere else and run init again."
+        )
+    print(f"Wrote {count(len(changes.written), 'file')} to {folder}")
+    if changes.removed:
+        print(f"Removed {count(len(changes.removed), 'file')} that the kit no longer uses")
     print(f'Next: cd "{folder}", then python3 -m kettle')
     return 0

@@ -1,0 +1,60 @@
+"""A run that waited for a person goes on with all that it had used, and with no new powers."""
+
+import json
+
+from kettle import Approval, ToolCall
+
+from support import ALLOW, PAY, ROOT, records
+
+YES = Approval(True, "ada", "2027-01-02T10:00:00+00:00")
+SIGN = ToolCall("sign", {})
+ASK_TO_SIGN = {"sign": {"action": "ask", "reason": "A signature needs a person."}}
+
+
+def stored(state):
+    """As a program gets it back from a file or a database."""
+    return json.loads(json.dumps(state))
+
+
+def with_a_tool_to_sign(rig):
+    rig.tools.tool(name="sign")(lambda: "signed")
+    return rig
+
+
+def test_max_calls_survives_a_resume(rig):
+    replies, rules = (PAY, SIGN, PAY, "Ok."), {"pay": {**ALLOW, "max_calls": 1}, **ASK_TO_SIGN}
+    first = with_a_tool_to_sign(rig).run(*replies, rules=rules, approver=lambda *_: None)
+    second = rig.agent(*replies, rules=rules, approver=lambda *_: YES).resume(stored(first.paused))
+    assert (second.status, rig.paid) == ("done", [5])
+    assert "limit of calls" in second.outcomes[-1].content
+
+
+def test_a_resumed_run_has_only_the_scopes_that_it_had_then_and_has_now(rig):
+    replies, rules = (SIGN, PAY, "Ok."), {"pay": {**ALLOW, "scope": "money"}, **ASK_TO_SIGN}
+    with_a_tool_to_sign(rig)
+    for then, now in (({"a"}, {"a", "money"}), ({"a", "money"}, {"a"})):
+        first = rig.run(*replies, rules=rules, scopes=then, approver=lambda *_: None)
+        agent = rig.agent(*replies, rules=rules, scopes=now, approver=lambda *_: YES)
+        assert "needs the scope money" in agent.resume(stored(first.paused)).outcomes[-1].content
+    assert [record["scopes"] for record in records(rig.log, "run_resume")] == [["a"], ["a"]]
+    assert rig.paid == []
+
+
+def test_a_paused_run_of_format_1_resumes_with_all_that_it_had_used(rig):
+    """The sample paid 5 in one step, and in the next paid 6 and then waited to pay 500."""
+    paused = json.loads((ROOT / "tests/formats/paused-run/v1.json").read_bytes())
+    small = {"args": {"amount": {"maximum": 50}}, "max_calls": 3, "otherwise": "ask"}
+    answers = [YES, YES._replace(approved=False)]
+    agent = rig.agent(
+        *(PAY, PAY, PAY, "Ok."),
+        rules={"pay": {**ALLOW, **small, "scope": "money"}},
+        scopes={"money", "admin"},
+        approver=lambda *_: answers.pop(0),
+        price_as="claude-opus-5-5",
+    )
+    result = agent.resume(paused)
+    assert (result.status, result.run_id, rig.paid) == ("max_steps", paused["run"], [500])
+    assert result.model_calls == 3 and float(result.cost_usd) > float(paused["used"][-1]) > 0
+    (resumed,) = records(rig.log, "run_resume")
+    assert (resumed["scopes"], resumed["budget_usd"]) == (["money"], "0.5")
+    assert resumed["task"] == "Pay the bill."
