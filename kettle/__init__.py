@@ -9,7 +9,7 @@ from .ledger import Ledger
 from .loop import Agent
 from .model import Model, Response, ToolCall, Usage
 from .policy import Decision, Policy
-from .run import Result, current_run
+from .run import Result, Run, current_run
 from .scripted import ScriptedModel
 from .tools import ToolRegistry
 
@@ -32,6 +32,7 @@ __all__ = [
     "RecordError",
     "Response",
     "Result",
+    "Run",
     "ScriptedModel",
     "ToolCall",
     "ToolError",

@@ -6,6 +6,7 @@ from decimal import Decimal
 from time import sleep
 
 from .errors import KettleError, ModelError, report_bug
+from .history import History
 from .jsontext import to_json
 from .ledger import ZERO, price_of
 from .model import NO_USAGE, Model, Response
@@ -19,29 +20,31 @@ class OverBudget(KettleError):
     """The run cannot afford to go on."""
 
 
-def ask_model(model: Model, system: str, run: Run) -> Response:
+def ask_model(model: Model, system: str, history: History, run: Run) -> Response:
     """A reply, after at most three retries. Each attempt makes a reservation of its own."""
     failure = ""
     for wait in RETRY_WAITS:
         try:
-            return _attempt(model, system, run, failure)
+            return _attempt(model, system, history, run, failure)
         except ModelError as error:
             if not error.retry or error.wait > MAX_WAIT:
                 raise
             failure = f" The attempt before failed: {error}"
             sleep(max(wait, error.wait))
-    return _attempt(model, system, run, failure)
+    return _attempt(model, system, history, run, failure)
 
 
-def _attempt(model: Model, system: str, run: Run, earlier_failure: str) -> Response:
+def _attempt(
+    model: Model, system: str, history: History, run: Run, earlier_failure: str
+) -> Response:
     price, budget = price_of(model.price_id), run.budget
-    reservation = budget.reserve(price, model.max_input_tokens(system, run.messages, run.schemas))
+    reservation = budget.reserve(price, model.max_input_tokens(system, history, history.schemas))
     if reservation is None:
         left = f"${budget.remaining():.6f}"
         raise OverBudget(f"The {left} that is left cannot cover a model call.{earlier_failure}")
     max_tokens, reserved = reservation
     try:
-        response = model.complete(system, run.messages, run.schemas, max_tokens=max_tokens)
+        response = model.complete(system, history, history.schemas, max_tokens=max_tokens)
     except ModelError as error:
         _settle(model, run, reserved, reserved if error.billed else ZERO, str(error))
         raise
@@ -54,7 +57,7 @@ def _attempt(model: Model, system: str, run: Run, earlier_failure: str) -> Respo
     usage = response.usage
     cost = price.cost(usage)
     _settle(model, run, reserved, cost, response)
-    run.messages.last_bill = (usage.all_input_tokens + usage.output_tokens, run.messages.size)
+    history.last_bill = (usage.all_input_tokens + usage.output_tokens, history.size)
     if cost > reserved and (response.tool_calls or budget.remaining() < 0):
         raise OverBudget(
             f"A model call cost ${cost:.6f}, over the ${reserved:.6f} reserved for it."

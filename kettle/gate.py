@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Iterable
 from typing import Any, Callable, NamedTuple, Optional
 
 from .errors import RecordError, ToolError, report_bug
@@ -53,7 +53,7 @@ class Gate:
         tools: ToolRegistry,
         policy: Policy,
         record: Record,
-        scopes: Collection[str] = (),
+        scopes: Iterable[str] = (),
         approver: Approver | None = None,
     ) -> None:
         self.tools = tools
@@ -61,7 +61,7 @@ class Gate:
         self.record = record
         self.scopes = scope_set(scopes)
         self.approver = approver
-        self.can_wait = True
+        self.can_wait = False
         self.calls_run: dict[str, int] = {}
         self.approval: Approval | None = None  # set only while an approved call runs
         self.asked_id: str | None = None  # in a resumed run: the call that was put to a person

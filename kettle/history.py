@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from .errors import ModelError
 from .jsontext import brief, to_json
-from .model import MAX_TOKENS, Block, Message, Schema
+from .model import MAX_TOKENS, Block, Message, Schema, ToolCall
 
 
 class History(list[Message]):
@@ -19,6 +19,10 @@ class History(list[Message]):
         self.open_calls: list[str] = []
         self.used_ids: set[str] = set()
         self.last_bill = (0, 0)  # the tokens of the last call, and `size` when it was made
+        self.schemas: list[Schema] = []
+        self.steps = self.tool_calls = self.max_steps = self.max_tool_calls = 0
+        self.pending: list[ToolCall] = []  # the calls of the last reply
+        self.results: list[Block] = []  # and the results of those that are through the gate
 
 
 def checked(

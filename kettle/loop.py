@@ -3,23 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from contextlib import suppress
 from decimal import Decimal
 from os import PathLike
 from typing import Any, Callable
 
+from . import saved
 from .audit import AuditLog
 from .billing import OverBudget, ask_model
 from .errors import InputError, ModelError, RecordError
 from .gate import Approver
+from .history import History
 from .ledger import Ledger, dollars, price_of
 from .model import Model, Response
 from .policy import Policy, scope_set
-from .run import ACTIVE, PAUSED_VERSION, Result, Run
+from .run import Ending, Result, Run, ending_of
 from .tools import ToolRegistry
 
 MAX_TASK_CHARS = 1_000_000
-Ending = tuple[str, str]  # a status, with the answer or the reason
 
 
 class Agent:
@@ -61,90 +61,102 @@ class Agent:
     def run(self, task: str) -> Result:
         if not isinstance(task, str) or len(task) > MAX_TASK_CHARS:
             raise InputError(f"A task is text of at most {MAX_TASK_CHARS:,} characters.")
-        run = Run(self)
-        run.messages.append({"role": "user", "content": task})
-        return self._recorded(run, "run_start", task)
+        run, history = self._prepare(task)
+        history.append({"role": "user", "content": task})
+        return self._work(run, history)
 
     def resume(self, paused: dict[str, Any]) -> Result:
         """Go on from a waiting result's `paused`. The waiting call passes the whole gate again."""
-        if paused.get("version") != PAUSED_VERSION:
+        if paused.get("version") != saved.VERSION:
             raise InputError("This paused run is in a format that this kettle does not know.")
-        run = Run(self)
-        run.restore(paused)
-        return self._recorded(run, "run_resume", run.messages[0]["content"])
+        run, history = self._prepare(paused["messages"][0]["content"])
+        saved.restore(paused, run, history)
+        return self._work(run, history)
 
-    def _loop(self, run: Run) -> Ending:
-        while run.steps < run.max_steps:
-            run.steps += 1
-            response = ask_model(self.model, self.system, run)
-            if ending := _unusable(response):
-                return ending
-            run.messages.append({"role": "assistant", "content": response.content})
-            if response.stop_reason == "pause_turn":
-                continue
-            if not response.tool_calls:
-                return "done", response.text
-            run.pending = response.tool_calls
-            if ending := self._use_tools(run):
-                return ending
-        return "max_steps", f"No answer after {run.max_steps} steps."
+    def _prepare(self, task: str) -> tuple[Run, History]:
+        run = Run(
+            self.tools,
+            self.policy,
+            audit=self.audit,
+            ledger=self.ledger,
+            scopes=self.scopes,
+            name=self.name,
+            task=task,
+            budget_usd=self.budget_usd,
+            max_depth=self.max_depth,
+            approver=self.approver,
+            watch=self.watch,
+        )
+        run.gate.can_wait = run.parent is None
+        history = History()
+        history.schemas = self.tools.schemas()
+        history.max_steps, history.max_tool_calls = self.max_steps, self.max_tool_calls
+        return run, history
 
-    def _use_tools(self, run: Run) -> Ending | None:
-        """Give every pending call a result, even a call that is over the limit."""
-        ending = None
-        for call in run.pending[len(run.results) :]:
-            if run.tool_calls >= run.max_tool_calls:
-                ending = "max_tool_calls", f"Over the limit of {run.max_tool_calls} tool calls."
-            outcome = run.gate.refuse(call, ending[1], "limit") if ending else run.gate.call(call)
-            if outcome is None:
-                return "waiting", f"{call.name} waits for a person's approval."
-            run.tool_calls += 1
-            run.outcomes.append(outcome)
-            run.results.append(outcome.block())
-        run.messages.append({"role": "user", "content": run.results})
-        run.pending, run.results = [], []
-        return ending
+    def _work(self, run: Run, history: History) -> Result:
+        try:
+            with run:
+                run.ending = Ending(*self._start(run, history))
+        except RecordError as error:
+            run.ending = ending_of(error)
+        status, text = run.ending
+        return Result(
+            status=status,
+            answer=text if status == "done" else "",
+            reason="" if status == "done" else text,
+            model_calls=run.model_calls,
+            cost_usd=run.budget.spent,
+            outcomes=run.outcomes,
+            messages=history,
+            run_id=run.id,
+            paused=saved.save(run, history) if status == "waiting" else None,
+        )
 
-    def _work(self, run: Run) -> Ending:
+    def _start(self, run: Run, history: History) -> tuple[str, str]:
         if run.depth_left < 0:
             return "error", "Agents are delegating to each other too deeply."
         try:
-            return (self._use_tools(run) if run.pending else None) or self._loop(run)
+            ending = self._use_tools(run, history) if history.pending else None
+            return ending or self._loop(run, history)
         except OverBudget as error:
             return "budget", str(error)
         except ModelError as error:
             return "error", str(error)
 
-    def _recorded(self, run: Run, event: str, task: str) -> Result:
-        """Do the work between a first record and a `run_end`, however it ends."""
-        token = ACTIVE.set(run)
-        try:
-            run.open()
-            run.record(event, self._terms(run, task))
-            return _end(run, *self._work(run))
-        except RecordError as error:
-            with suppress(RecordError):
-                _end(run, "error", str(error))
-            return run.result("error", str(error))
-        except BaseException as error:  # Ctrl-C included
-            with suppress(RecordError):
-                _end(run, "error", f"Stopped by {type(error).__name__}.")
-            raise
-        finally:
-            ACTIVE.reset(token)
-            run.close()
+    def _loop(self, run: Run, history: History) -> tuple[str, str]:
+        while history.steps < history.max_steps:
+            history.steps += 1
+            response = ask_model(self.model, self.system, history, run)
+            if ending := _unusable(response):
+                return ending
+            history.append({"role": "assistant", "content": response.content})
+            if response.stop_reason == "pause_turn":
+                continue
+            if not response.tool_calls:
+                return "done", response.text
+            history.pending = response.tool_calls
+            if ending := self._use_tools(run, history):
+                return ending
+        return "max_steps", f"No answer after {history.max_steps} steps."
 
-    def _terms(self, run: Run, task: str) -> dict[str, Any]:
-        terms = {
-            "agent": self.name,
-            "task": task,
-            "scopes": sorted(run.gate.scopes),
-            "budget_usd": f"{run.budget.limit:f}",
-        }
-        return {**terms, "parent": run.parent.id} if run.parent else terms
+    def _use_tools(self, run: Run, history: History) -> tuple[str, str] | None:
+        """Give every pending call a result, even a call that is over the limit."""
+        ending = None
+        for call in history.pending[len(history.results) :]:
+            if history.tool_calls >= history.max_tool_calls:
+                ending = "max_tool_calls", f"Over the limit of {history.max_tool_calls} tool calls."
+            outcome = run.gate.refuse(call, ending[1], "limit") if ending else run.gate.call(call)
+            if outcome is None:
+                return "waiting", f"{call.name} waits for a person's approval."
+            history.tool_calls += 1
+            run.outcomes.append(outcome)
+            history.results.append(outcome.block())
+        history.append({"role": "user", "content": history.results})
+        history.pending, history.results = [], []
+        return ending
 
 
-def _unusable(response: Response) -> Ending | None:
+def _unusable(response: Response) -> tuple[str, str] | None:
     """Why a reply ends the run unused. A cut-off call may lack half of its arguments."""
     stop, calls = response.stop_reason, response.tool_calls
     if stop == "tool_use" and calls:
@@ -158,14 +170,3 @@ def _unusable(response: Response) -> Ending | None:
     if stop == "refusal":
         return "refused", "The model refused."
     return "error", f"The reply cannot be used: it stopped with {stop} and {len(calls)} tool calls."
-
-
-def _end(run: Run, status: str, text: str) -> Result:
-    fields = {
-        "status": status,
-        "answer" if status == "done" else "reason": text,
-        "model_calls": run.model_calls,
-        "cost_usd": f"{run.budget.spent:f}",
-    }
-    run.record("run_end", fields)
-    return run.result(status, text)

@@ -1,25 +1,37 @@
-"""The state of one run, and the result that it leaves."""
+"""A run: one piece of work under a policy, a budget and a record. It knows nothing of models."""
 
 from __future__ import annotations
 
 import os
+import threading
+from collections.abc import Iterable
+from contextlib import suppress
 from contextvars import ContextVar
 from decimal import Decimal
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, Callable, NamedTuple
 
-from .audit import AuditWriter
-from .gate import Gate, Outcome
-from .history import History
-from .ledger import Budget
-from .model import Block, Message, ToolCall
+from .audit import AuditLog, AuditWriter
+from .errors import InputError, RecordError
+from .gate import Approver, Gate, Outcome
+from .ledger import Budget, Ledger, dollars
+from .model import Message, ToolCall
+from .policy import Policy
+from .signals import exit_on_sigterm
+from .tools import ToolRegistry
 
-if TYPE_CHECKING:
-    from .loop import Agent
+Watch = Callable[[str, dict[str, Any]], None]  # is told each record's event and fields
 
-PAUSED_VERSION = 1
+
+class Ending(NamedTuple):
+    """How a run ends: its status, and the answer if that is `done` or else the reason."""
+
+    status: str
+    text: str
 
 
 class Result(NamedTuple):
+    """What an agent's run came to."""
+
     status: str  # done, max_steps, max_tool_calls, budget, truncated, refused, waiting or error
     answer: str  # empty unless the status is done
     reason: str  # why the status is not done
@@ -32,95 +44,137 @@ class Result(NamedTuple):
 
 
 class Run:
-    """All that changes during a run lives here, so one `Agent` can serve many runs at once."""
+    """Use it as `with Run(tools, policy) as run:`, and make each tool call with `run.call`.
 
-    def __init__(self, agent: Agent) -> None:
+    Entering writes the first record, and leaving writes exactly one `run_end`, however the block
+    ends. A run that is made while another one is open is its child, and is held to its limits.
+    """
+
+    def __init__(
+        self,
+        tools: ToolRegistry,
+        policy: Policy,
+        *,
+        audit: AuditLog | None = None,
+        ledger: Ledger | None = None,
+        scopes: Iterable[str] = (),
+        name: str = "agent",
+        task: str = "",
+        budget_usd: Decimal | float | str = 0.25,
+        max_depth: int = 3,
+        approver: Approver | None = None,
+        watch: Watch | None = None,
+    ) -> None:
         self.id = os.urandom(8).hex()
-        self.messages = History()
-        self.schemas = agent.tools.schemas()
-        self.max_steps, self.max_tool_calls = agent.max_steps, agent.max_tool_calls
-        self.steps = self.model_calls = self.tool_calls = 0
-        self.pending: list[ToolCall] = []  # this turn's calls
-        self.results: list[Block] = []  # and the results of those that are through the gate
+        self.name, self.task = name, task
+        self.audit, self.ledger, self.watch = audit, ledger, watch
+        self.gate = Gate(tools, policy, self.record, scopes, approver)
+        self.budget = Budget(dollars(budget_usd))
+        self.depth_left = max_depth
+        self.model_calls = 0
         self.outcomes: list[Outcome] = []
-        self.audit, self.ledger, self.watch = agent.audit, agent.ledger, agent.watch
-        self.writer: AuditWriter | None = None
+        self.first_event = "run_start"
+        self.ending = Ending("done", "")
         self.ledger_fd: int | None = None
-        self.budget = Budget(agent.budget_usd)
-        self.gate = Gate(agent.tools, agent.policy, self.record, agent.scopes, agent.approver)
-        self.depth_left = agent.max_depth
+        self._writer: AuditWriter | None = None
+        self._is_open = False
+        self._one_call_at_a_time = threading.RLock()
         self.parent = current_run()
         if self.parent:
             self._inherit(self.parent)
 
     def _inherit(self, parent: Run) -> None:
-        """A run that a tool starts is a child. Delegating must not be a way around a limit."""
+        """Handing work to a child must not be a way around a limit."""
         self.budget.parent = parent.budget
-        self.gate.scopes = self.gate.scopes & parent.gate.scopes
-        self.gate.can_wait = False  # resumed on its own, it would be free of its parent's budget
+        self.gate.scopes &= parent.gate.scopes
         self.depth_left = min(self.depth_left, parent.depth_left - 1)
         self.audit = self.audit or parent.audit
         self.ledger = self.ledger or parent.ledger
 
-    def open(self) -> None:
-        self.writer = self.audit.open(self.id) if self.audit else None
-        self.ledger_fd = self.ledger.open() if self.ledger else None
+    def __enter__(self) -> Run:
+        self._writer = self.audit.open(self.id) if self.audit else None
+        self._is_open = True
+        self._token = _CURRENT.set(self)
+        exit_on_sigterm.__enter__()
+        try:
+            self.record(self.first_event, self._terms())
+            self.ledger_fd = self.ledger.open() if self.ledger else None
+        except BaseException as error:
+            self.__exit__(type(error), error, None)
+            raise
+        return self
 
-    def close(self) -> None:
-        if self.writer:
-            self.writer.close()
-        if self.ledger_fd is not None:
-            os.close(self.ledger_fd)
+    def _terms(self) -> dict[str, Any]:
+        terms = {
+            "agent": self.name,
+            "task": self.task,
+            "scopes": sorted(self.gate.scopes),
+            "budget_usd": f"{self.budget.limit:f}",
+        }
+        if self.parent:
+            terms["parent"] = self.parent.id
+        return terms
+
+    def call(self, name: str, args: Any) -> Outcome:
+        """Take one tool call through the gate. Calls from several threads take turns."""
+        with self._one_call_at_a_time:
+            if not self._is_open:
+                raise InputError("This run is not open. Call it inside `with Run(...) as run:`.")
+            token = _CURRENT.set(self)  # another framework may call us from a thread of its own
+            try:
+                outcome = self.gate.call(ToolCall(name, args, f"call_{os.urandom(6).hex()}"))
+            finally:
+                _CURRENT.reset(token)
+        assert outcome is not None
+        self.outcomes.append(outcome)
+        return outcome
 
     def record(self, event: str, fields: dict[str, Any], sync: bool = False) -> None:
-        if self.writer:
-            self.writer.write(event, fields, sync)
+        """Write one record to the audit log, and then tell `watch`."""
+        if self._writer:
+            self._writer.write(event, fields, sync)
         if self.watch:
             self.watch(event, fields)
 
-    def result(self, status: str, text: str) -> Result:
-        answer, reason = (text, "") if status == "done" else ("", text)
-        paused = self._pause() if status == "waiting" else None
-        costs = (self.model_calls, self.budget.spent)
-        return Result(status, answer, reason, *costs, self.outcomes, self.messages, self.id, paused)
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
+        try:
+            if error is None:
+                self._record_end(self.ending)
+            else:
+                with suppress(RecordError):  # the first error is the one that tells the cause
+                    self._record_end(ending_of(error))
+        finally:
+            self._close()
 
-    def _pause(self) -> dict[str, Any]:
-        return {
-            "version": PAUSED_VERSION,
-            "run": self.id,
-            "messages": list(self.messages),
-            "last_bill": list(self.messages.last_bill),
-            "pending": [list(call) for call in self.pending],
-            "results": self.results,
-            "used": [self.steps, self.model_calls, self.tool_calls, str(self.budget.spent)],
-            "limits": [self.max_steps, self.max_tool_calls, str(self.budget.limit)],
-            "calls_run": self.gate.calls_run,
-            "scopes": sorted(self.gate.scopes),
+    def _record_end(self, ending: Ending) -> None:
+        fields = {
+            "status": ending.status,
+            "answer" if ending.status == "done" else "reason": ending.text,
+            "model_calls": self.model_calls,
+            "cost_usd": f"{self.budget.spent:f}",
         }
+        self.record("run_end", fields)
 
-    def restore(self, paused: dict[str, Any]) -> None:
-        """Take up a paused run with what it had used, and with no more than it was given."""
-        self.id = paused["run"]
-        self.messages = History(paused["messages"])
-        self.messages.last_bill = tuple(paused["last_bill"])
-        self.pending = [ToolCall(*call) for call in paused["pending"]]
-        self.results = list(paused["results"])
-        self.gate.asked_id = self.pending[len(self.results)].id
-        self.steps, self.model_calls, self.tool_calls, spent = paused["used"]
-        self.max_steps, self.max_tool_calls, limit = paused["limits"]
-        self.budget.spent, self.budget.limit = Decimal(spent), Decimal(limit)
-        self.gate.calls_run = dict(paused["calls_run"])
-        self.gate.scopes = self.gate.scopes.intersection(paused["scopes"])
+    def _close(self) -> None:
+        self._is_open = False
+        if self._writer:
+            self._writer.close()
+        if self.ledger_fd is not None:
+            os.close(self.ledger_fd)
+        exit_on_sigterm.__exit__()
+        _CURRENT.reset(self._token)
 
 
-def with_budget_spent(paused: dict[str, Any]) -> dict[str, Any]:
-    """The same paused run with no money left, for when nobody knows what a crashed try spent."""
-    return {**paused, "used": [*paused["used"][:-1], paused["limits"][-1]]}
+def ending_of(error: BaseException) -> Ending:
+    """How a run ends when an exception, such as Ctrl-C, breaks it off."""
+    if isinstance(error, RecordError):
+        return Ending("error", str(error))
+    return Ending("error", f"Stopped by {type(error).__name__}.")
 
 
-ACTIVE: ContextVar[Run | None] = ContextVar("kettle_run", default=None)
+_CURRENT: ContextVar[Run | None] = ContextVar("kettle_run", default=None)
 
 
 def current_run() -> Run | None:
     """Inside a tool or a check: the run that called it."""
-    return ACTIVE.get()
+    return _CURRENT.get()

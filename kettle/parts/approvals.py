@@ -25,7 +25,8 @@ from ..gate import Approval
 from ..jsontext import to_json
 from ..loop import Agent
 from ..model import ToolCall
-from ..run import Result, current_run, with_budget_spent
+from ..run import Result, current_run
+from ..saved import with_budget_spent
 from .state import Database
 
 FILE = "approvals.db"

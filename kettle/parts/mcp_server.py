@@ -7,24 +7,24 @@ call to the thread that called `serve`, where tools run one at a time, just as i
 from __future__ import annotations
 
 import asyncio
-import os
-import signal
 import sys
 import threading
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from concurrent.futures import Future
-from contextlib import contextmanager, redirect_stdout, suppress
+from contextlib import redirect_stdout
+from decimal import Decimal
 from itertools import count
 from queue import SimpleQueue
 from typing import TYPE_CHECKING, Any
 
 from .. import __version__
 from ..audit import AuditLog
-from ..errors import RecordError, import_extra
+from ..errors import import_extra
 from ..gate import Gate, Outcome
 from ..jsontext import brief, to_json
 from ..model import ToolCall
-from ..policy import Policy, scope_set
+from ..policy import Policy
+from ..run import Ending, Run
 from ..tools import ToolRegistry
 
 if TYPE_CHECKING:
@@ -47,27 +47,24 @@ def serve(
     scopes: Collection[str] = (),
     instructions: str | None = None,
     task: str = "An MCP session",
+    budget_usd: Decimal | float | str = 0.25,
 ) -> None:
-    """Answer one client until it closes standard input. The session is one run in the log."""
+    """Answer one client until it closes standard input. The session is one `Run`.
+
+    The client's model is the client's to pay for. `budget_usd` caps the agents that tools start.
+    """
     require_sdk()
-    scopes = scope_set(scopes)
-    with audit.open(os.urandom(8).hex()) as log, _exit_when_terminated():
-        terms = {"agent": name, "task": task, "scopes": sorted(scopes), "budget_usd": "0"}
-        log.write("run_start", terms)
-        free = {"model_calls": 0, "cost_usd": "0"}  # the model is the client's, and so is its bill
-        try:
-            _answer_calls(Gate(tools, policy, log.write, scopes), name, instructions)
-        except BaseException as error:  # Ctrl-C included
-            reason = f"Stopped by {type(error).__name__}."
-            with suppress(RecordError):
-                log.write("run_end", {"status": "error", "reason": reason, **free})
-            raise
-        log.write("run_end", {"status": "done", "answer": "The client hung up.", **free})
+    run = Run(
+        tools, policy, audit=audit, scopes=scopes, name=name, task=task, budget_usd=budget_usd
+    )
+    with run:
+        _answer_calls(run, instructions)
+        run.ending = Ending("done", "The client hung up.")
 
 
-def _answer_calls(gate: Gate, name: str, instructions: str | None) -> None:
+def _answer_calls(run: Run, instructions: str | None) -> None:
     inbox: SimpleQueue[Any] = SimpleQueue()
-    server = _build_server(gate.tools, inbox, name, instructions)
+    server = _build_server(run.gate.tools, inbox, run.name, instructions)
     # A daemon, because nothing can interrupt its wait for the client's next line.
     threading.Thread(target=_talk, args=(server, inbox), daemon=True).start()
     while (message := inbox.get()) is not None:
@@ -77,7 +74,7 @@ def _answer_calls(gate: Gate, name: str, instructions: str | None) -> None:
         if reply.set_running_or_notify_cancel():  # a call that was taken back does not start
             # Standard output carries the protocol, so what a tool prints goes to standard error.
             with redirect_stdout(sys.stderr):
-                reply.set_result(_through_gate(gate, call))
+                reply.set_result(_through_gate(run.gate, call))
 
 
 def _through_gate(gate: Gate, call: ToolCall) -> Outcome | None:
@@ -148,13 +145,3 @@ def first_cause(error: BaseException) -> BaseException:
     """The SDK wraps a failure in exception groups, one inside the other."""
     inner = getattr(error, "exceptions", None)
     return first_cause(inner[0]) if inner else error
-
-
-@contextmanager
-def _exit_when_terminated() -> Iterator[None]:
-    """Hosts stop a server with SIGTERM, which would otherwise leave the log without its end."""
-    before = signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGTERM, before)

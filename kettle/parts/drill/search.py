@@ -90,7 +90,7 @@ class Report:
 
     def count(self, fool: Fool) -> None:
         for run in fool.runs:
-            names = [schema["name"] for schema in run.schemas]
+            names = list(run.gate.tools.by_name)
             self.tools.update({name: self.tools[name] for name in names})
             for outcome in run.outcomes:
                 name = outcome.call.name if outcome.call.name in names else "(no such tool)"

@@ -1,0 +1,133 @@
+"""A `Run` on its own, around a loop that is not kettle's, and how every run ends."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from decimal import Decimal
+
+import pytest
+
+from kettle import Approval, AuditLog, InputError, Policy, Run, current_run, verify
+
+from support import ALLOW, ASK, PAY, ROOT, kettle, records
+
+
+def bare_run(rig, rules=None, **options):
+    policy = Policy({"default": "allow"} if rules is None else {"tools": rules})
+    return Run(rig.tools, policy, audit=AuditLog(rig.log), **options)
+
+
+def test_a_run_decides_and_records_each_call(rig):
+    rules = {"pay": {**ALLOW, "scope": "money", "max_calls": 1}}
+    with bare_run(rig, rules, scopes={"money"}, name="shop", task="The bills") as run:
+        assert current_run() is run
+        first, second = run.call("pay", {"amount": 5}), run.call("pay", {"amount": 6})
+    assert (first.content, second.ran, rig.paid, current_run()) == ("paid", False, [5], None)
+    start, *calls, end = records(rig.log)
+    assert (start["agent"], start["task"], start["scopes"]) == ("shop", "The bills", ["money"])
+    assert [record["event"] for record in calls] == ["tool_call", "tool_result"] * 2
+    assert len({record["id"] for record in calls}) == 2
+    assert (end["event"], end["status"], verify(rig.log)) == ("run_end", "done", (True, None))
+
+
+def test_show_and_replay_read_what_it_did(rig, tmp_path):
+    with bare_run(rig, task="The bills") as run:
+        run.call("pay", {"amount": 5})
+    (tmp_path / "new.json").write_text("{}")
+    assert "The bills" in kettle("show", rig.log).stdout
+    assert "allow -> deny" in kettle("replay", rig.log, "--policy", tmp_path / "new.json").stdout
+
+
+@pytest.mark.parametrize("answer, paid", [(Approval(True, "ada", "now"), [5]), (None, [])])
+def test_its_approver_must_answer_at_once(rig, answer, paid):
+    with bare_run(rig, ASK, approver=lambda call, reason: answer) as run:
+        assert run.call("pay", {"amount": 5}).is_error == (not paid)
+    assert rig.paid == paid and len(records(rig.log, "tool_result")) == 1
+
+
+def test_no_call_is_made_outside_the_block(rig):
+    run = bare_run(rig)
+    for _ in range(2):
+        with pytest.raises(InputError, match="not open"):
+            run.call("pay", {"amount": 5})
+        with bare_run(rig) as run:
+            pass
+    assert rig.paid == []
+
+
+def test_calls_from_other_threads_take_turns_and_belong_to_the_run(rig):
+    @rig.tools.tool(check=lambda args: time.sleep(0.002))
+    def whose() -> str:
+        return current_run().id
+
+    with bare_run(rig, {"whose": {**ALLOW, "max_calls": 3}}) as run, ThreadPoolExecutor(8) as pool:
+        outcomes = list(pool.map(lambda _: run.call("whose", {}), range(16)))
+    assert [outcome.content for outcome in outcomes if outcome.ran] == [run.id] * 3
+    assert verify(rig.log) == (True, None)
+
+
+def test_an_exception_in_the_block_ends_the_run_and_goes_on_its_way(rig):
+    with pytest.raises(KeyError), bare_run(rig):
+        raise KeyError("a secret")
+    (end,) = records(rig.log, "run_end")
+    assert (end["status"], end["reason"], current_run()) == ("error", "Stopped by KeyError.", None)
+
+
+@pytest.mark.parametrize("when", ["run_start", "model_call", "tool_result", "run_end"])
+def test_a_watch_that_raises_leaves_one_end(rig, when):
+    def watch(event, fields):
+        if event == when:
+            raise KeyError
+
+    with pytest.raises(KeyError):
+        rig.run(PAY, "Paid.", watch=watch)
+    assert len(records(rig.log, "run_end")) == 1 and current_run() is None
+
+
+SLOW_MODEL = """
+import time
+from kettle import Agent, AuditLog, Ledger, Policy, ScriptedModel, ToolRegistry
+
+def script(*request):
+    print("asked", flush=True)
+    time.sleep(1)
+    return "Hello."
+
+model = ScriptedModel(script, price_as="claude-opus-5-5")
+files = {"audit": AuditLog("audit.jsonl"), "ledger": Ledger("ledger.jsonl")}
+agent = Agent(model, ToolRegistry(), Policy({}), **files)
+"""
+
+
+def terminate_during_the_call(code, folder):
+    settings = {"cwd": folder, "env": {**os.environ, "PYTHONPATH": str(ROOT)}}
+    with subprocess.Popen(
+        [sys.executable, "-c", code], stdout=subprocess.PIPE, **settings
+    ) as agent:
+        agent.stdout.readline()
+        agent.terminate()
+        return agent.wait(30)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs SIGTERM")
+def test_sigterm_during_a_model_call_is_like_ctrl_c(rig, tmp_path):
+    code = terminate_during_the_call(SLOW_MODEL + "agent.run('Hi.')", tmp_path)
+    assert code == 128 + signal.SIGTERM
+    assert Decimal("0.24") < Decimal(records(rig.ledger)[0]["cost_usd"]) <= Decimal("0.25")
+    assert records(rig.log)[-1]["status"] == "error" and verify(rig.log) == (True, None)
+
+
+@pytest.mark.parametrize("handler", [signal.SIG_DFL, signal.SIG_IGN, print])
+def test_a_run_leaves_the_programs_own_handling_of_sigterm_as_it_was(rig, handler):
+    before = signal.signal(signal.SIGTERM, handler)
+    try:
+        with bare_run(rig):
+            with bare_run(rig):
+                pass
+            assert (signal.getsignal(signal.SIGTERM) == handler) == (handler != signal.SIG_DFL)
+        assert signal.getsignal(signal.SIGTERM) == handler
+    finally:
+        signal.signal(signal.SIGTERM, before)
