@@ -4,7 +4,7 @@ from .audit import AuditLog
 from .chain import verify
 from .claude import ClaudeModel
 from .errors import InputError, KettleError, ModelError, RecordError, ToolError
-from .gate import Approval, Gate, Outcome
+from .gate import Approval, Gate, Outcome, Question
 from .ledger import Ledger
 from .loop import Agent
 from .model import Model, Response, ToolCall, Usage
@@ -29,6 +29,7 @@ __all__ = [
     "ModelError",
     "Outcome",
     "Policy",
+    "Question",
     "RecordError",
     "Response",
     "Result",

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Iterable
-from typing import Any, Callable, NamedTuple, Optional
+from typing import Any, Callable, NamedTuple, Optional, TypedDict
 
 from .errors import RecordError, ToolError, report_bug
 from .jsontext import to_json
@@ -14,8 +15,20 @@ from .tools import Tool, ToolRegistry
 MAX_RESULT_CHARS = 50_000
 
 
+class Question(NamedTuple):
+    """A call that needs a person's approval, and the `ask` decision that says why."""
+
+    call: ToolCall
+    decision: Decision
+
+    @property
+    def reason(self) -> str:
+        """Why a person is asked, in the words of the policy or the check, never the model's."""
+        return self.decision.reason
+
+
 class Approval(NamedTuple):
-    """A person's answer to an `ask`."""
+    """A person's answer to a question."""
 
     approved: bool
     person: str
@@ -33,6 +46,7 @@ class Outcome(NamedTuple):
     is_error: bool
 
     def block(self) -> Block:
+        """The outcome as the tool_result block that goes back to the model."""
         return {
             "type": "tool_result",
             "tool_use_id": self.call.id,
@@ -41,12 +55,21 @@ class Outcome(NamedTuple):
         }
 
 
+class EarlierCall(TypedDict):
+    """A call that ran. It is plain JSON, so that it can be stored between turns."""
+
+    tool: str
+    args: dict[str, Any]
+    result: str
+    worked: bool
+
+
 Record = Callable[[str, dict[str, Any], bool], None]  # the event, its fields, whether to sync
 Approver = Callable[[ToolCall, str], Optional[Approval]]  # None means "no answer yet"
 
 
 class Gate:
-    """Stands between one run (or one MCP session) and its tools."""
+    """Stands between one run and its tools."""
 
     def __init__(
         self,
@@ -61,79 +84,129 @@ class Gate:
         self.record = record
         self.scopes = scope_set(scopes)
         self.approver = approver
-        self.can_wait = False
-        self.calls_run: dict[str, int] = {}
         self.approval: Approval | None = None  # set only while an approved call runs
-        self.asked_id: str | None = None  # in a resumed run: the call that was put to a person
+        self.outcomes: list[Outcome] = []  # of every call through this gate
+        self.earlier: list[EarlierCall] = []  # the calls that ran, in earlier turns too
+        self.calls_run: dict[str, int] = {}  # how often each tool ran, in child runs too
+        self.parents: list[Gate] = []
+        self._deciding = threading.RLock()
 
-    def call(self, call: ToolCall) -> Outcome | None:
-        """Take a call through the gate. None means that it waits for the approver's answer."""
+    def inherit(self, parent: Gate) -> None:
+        """Become a child's gate: hold no scope that the parent lacks, and share its limits."""
+        self.scopes &= parent.scopes
+        self.parents = [parent, *parent.parents]
+        # With one lock for all, two children cannot both take the last call that a limit allows.
+        self._deciding = parent._deciding
+
+    def call(self, call: ToolCall) -> Outcome:
+        """Take a call through the gate. One that needs an approval and gets none does not run."""
+        outcome = self.submit(call)
+        return self.leave_unanswered(outcome) if isinstance(outcome, Question) else outcome
+
+    def submit(
+        self, call: ToolCall, was_asked: bool = False, answer: Approval | None = None
+    ) -> Outcome | Question:
+        """Like `call`, for a caller that can wait: a question that has no answer yet comes back.
+
+        Submit that call again later, with `was_asked` and the person's `answer`.
+        """
         try:
             tool, args = self.tools.validate(call.name, call.args)
         except ToolError as error:
             return self.refuse(call, str(error), by="schema")
-        decision, by = self._decide(tool, args)
-        if decision.action == "allow" and call.id == self.asked_id:
+        with self._deciding:
+            decision = self.decide(call, lambda: self._opinion_of_check(tool, call), was_asked)
+            # No record, no act: what changes the world is on the disk before it happens.
+            self._record_call(call, decision, decision.action == "allow" and not tool.read_only)
+            if decision.action == "deny":
+                return self._finish(call, decision, f"Denied: {decision.reason}")
+            approval = None
+            if decision.action == "ask":
+                approval = self._ask(call, decision, answer)
+                if approval is None:
+                    return Question(call, decision)
+                if approval.approved is not True:  # the text "no" is true in Python
+                    return self._finish(call, decision, f"Denied by a person. {approval.why}")
+            self.count(tool.name)
+        return self._run(call, decision, tool, args, approval)
+
+    def decide(
+        self, call: ToolCall, check: Callable[[], Decision | None], was_asked: bool = False
+    ) -> Decision:
+        """The tightest of what the policy, the parents' limits and the tool's check say.
+
+        It changes nothing and records nothing, so `replay` can use it on the calls in a log.
+        """
+        calls_so_far = self.calls_run.get(call.name, 0)
+        decision = self.policy.decide(call.name, call.args, self.scopes, calls_so_far)
+        for parent in self.parents:
+            limit = parent.policy.over_limit(call.name, parent.calls_run.get(call.name, 0))
+            if limit and limit.is_tighter_than(decision):
+                decision = limit._replace(by="parent")
+        opinion = check() if decision.action != "deny" else None
+        if opinion and opinion.is_tighter_than(decision):
+            decision = opinion
+        if was_asked and decision.action == "allow":
             # A limit may have been raised during the wait. That must not overrule a person's no.
-            decision = Decision("ask", "A person was asked about this call, so they decide.")
-        # No record, no act: what changes the world is on the disk before it happens.
-        self._record_call(call, decision, by, decision.action == "allow" and not tool.read_only)
-        if decision.action == "allow":
-            return self._run(call, decision, tool, args)
-        if decision.action == "deny":
-            return self._finish(call, decision, f"Denied: {decision.reason}")
-        return self._ask(call, decision, tool, args)
+            return Decision("ask", "A person was asked about this call, so they decide.", "policy")
+        return decision
+
+    def count(self, tool: str) -> None:
+        """Count one call that runs, towards this run's limits and those of its parents."""
+        for gate in (self, *self.parents):
+            gate.calls_run[tool] = gate.calls_run.get(tool, 0) + 1
 
     def refuse(self, call: ToolCall, reason: str, by: str) -> Outcome:
-        decision = Decision("deny", reason)
-        self._record_call(call, decision, by, sync=False)
+        """Deny a call without asking the policy, and record who refused it."""
+        decision = Decision("deny", reason, by)
+        self._record_call(call, decision, sync=False)
         return self._finish(call, decision, reason)
 
-    def _decide(self, tool: Tool, args: dict[str, Any]) -> tuple[Decision, str]:
-        calls_so_far = self.calls_run.get(tool.name, 0)
-        decision = self.policy.decide(tool.name, args, self.scopes, calls_so_far)
-        if tool.check is None or decision.action == "deny":
-            return decision, "policy"
+    def leave_unanswered(self, question: Question) -> Outcome:
+        """Give up on a question, so that its call does not run."""
+        told = f"Not run: it needs a person's approval, and nobody can be asked. {question.reason}"
+        return self._finish(question.call, question.decision, told)
+
+    def _opinion_of_check(self, tool: Tool, call: ToolCall) -> Decision | None:
+        if tool.check is None:
+            return None
         try:
+            # The check gets a copy of its own, so it cannot change what the tool is given.
+            _, args = self.tools.validate(call.name, call.args)
             opinion = tool.check(args)
-            if opinion is not None and opinion.is_tighter_than(decision):
-                return opinion, "check"
+            return None if opinion is None else opinion.made_by("check")
         except ToolError as error:
-            return Decision("deny", str(error)), "check"
+            return Decision("deny", str(error), "check")
         except Exception:  # a check that cannot answer has not said yes
             report_bug(f"the check of {tool.name}")
-            return Decision("deny", f"The check of {tool.name} failed."), "check"
-        return decision, "policy"
+            return Decision("deny", f"The check of {tool.name} failed.", "check")
 
-    def _ask(
-        self, call: ToolCall, decision: Decision, tool: Tool, args: dict[str, Any]
-    ) -> Outcome | None:
-        approval = self.approver(call, decision.reason) if self.approver else None
-        if approval is None and self.approver and self.can_wait:
-            return None
-        if approval is None:
-            told = "Not run: it needs a person's approval, and nobody can be asked."
-            return self._finish(call, decision, f"{told} {decision.reason}")
-        fields = {
-            "id": call.id,
-            "tool": call.name,
-            "args": call.args,
-            "approved": approval.approved,
-            "person": approval.person,
-            "decided": approval.time,
-            "why": approval.why,
-        }
-        self.record("approval", fields, True)
-        if approval.approved is not True:  # the text "no" is true in Python
-            return self._finish(call, decision, f"Denied by a person. {approval.why}")
+    def _ask(self, call: ToolCall, decision: Decision, answer: Approval | None) -> Approval | None:
+        """The given answer, or else the approver's. It is recorded before it counts."""
+        if answer is None and self.approver:
+            answer = self.approver(call, decision.reason)
+        if answer is not None:
+            fields = {
+                "id": call.id,
+                "tool": call.name,
+                "args": call.args,
+                "approved": answer.approved,
+                "person": answer.person,
+                "decided": answer.time,
+                "why": answer.why,
+            }
+            self.record("approval", fields, True)
+        return answer
+
+    def _run(
+        self,
+        call: ToolCall,
+        decision: Decision,
+        tool: Tool,
+        args: dict[str, Any],
+        approval: Approval | None,
+    ) -> Outcome:
         self.approval = approval
-        try:
-            return self._run(call, decision, tool, args)
-        finally:
-            self.approval = None
-
-    def _run(self, call: ToolCall, decision: Decision, tool: Tool, args: dict[str, Any]) -> Outcome:
-        self.calls_run[tool.name] = self.calls_run.get(tool.name, 0) + 1
         try:
             value = tool.function(**args)
             text = value if isinstance(value, str) else to_json(value, ascii_only=False)
@@ -146,15 +219,17 @@ class Gate:
             report_bug(f"the tool {tool.name}")
             told = f"{tool.name} failed because of an internal error."
             return self._finish(call, decision, told, ran=True, bug=type(error).__name__)
+        finally:
+            self.approval = None
         return self._finish(call, decision, text, ran=True, is_error=False)
 
-    def _record_call(self, call: ToolCall, decision: Decision, by: str, sync: bool) -> None:
+    def _record_call(self, call: ToolCall, decision: Decision, sync: bool) -> None:
         fields = {
             "id": call.id,
             "tool": call.name,
             "args": call.args,
             "decision": decision.action,
-            "by": by,
+            "by": decision.by,
             "reason": decision.reason,
         }
         self.record("tool_call", fields, sync)
@@ -166,20 +241,17 @@ class Gate:
         text: str,
         ran: bool = False,
         is_error: bool = True,
-        bug: str | None = None,
+        **notes: object,
     ) -> Outcome:
         text = _sendable(text) or ("The tool failed." if is_error else "(no output)")
-        fields = {
-            "id": call.id,
-            "tool": call.name,
-            "ran": ran,
-            "is_error": is_error,
-            "content": text,
-        }
-        if bug:
-            fields["bug"] = bug
-        self.record("tool_result", fields, False)
-        return Outcome(call, decision, ran, text, is_error)
+        if ran:
+            earlier = EarlierCall(tool=call.name, args=call.args, result=text, worked=not is_error)
+            self.earlier.append(earlier)
+        fields = {"id": call.id, "tool": call.name, "ran": ran, "is_error": is_error}
+        self.record("tool_result", {**fields, "content": text, **notes}, False)
+        outcome = Outcome(call, decision, ran, text, is_error)
+        self.outcomes.append(outcome)
+        return outcome
 
 
 def _sendable(text: str) -> str:

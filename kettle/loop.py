@@ -11,7 +11,7 @@ from . import saved
 from .audit import AuditLog
 from .billing import OverBudget, ask_model
 from .errors import InputError, ModelError, RecordError
-from .gate import Approver
+from .gate import Approval, Approver, Outcome, Question
 from .history import History
 from .ledger import Ledger, dollars, price_of
 from .model import Model, Response
@@ -58,20 +58,21 @@ class Agent:
         self.budget_usd = dollars(budget_usd)
         self.name, self.approver, self.watch = name, approver, watch
 
-    def run(self, task: str) -> Result:
+    def run(self, task: str, *, wait: bool = False) -> Result:
         if not isinstance(task, str) or len(task) > MAX_TASK_CHARS:
             raise InputError(f"A task is text of at most {MAX_TASK_CHARS:,} characters.")
         run, history = self._prepare(task)
         history.append({"role": "user", "content": task})
-        return self._work(run, history)
+        return self._work(run, history, wait, None)
 
-    def resume(self, paused: dict[str, Any]) -> Result:
+    def resume(
+        self, paused: dict[str, Any], answer: Approval | None = None, *, wait: bool = False
+    ) -> Result:
         """Go on from a waiting result's `paused`. The waiting call passes the whole gate again."""
-        if paused.get("version") != saved.VERSION:
-            raise InputError("This paused run is in a format that this kettle does not know.")
-        run, history = self._prepare(paused["messages"][0]["content"])
+        paused = saved.read(paused)
+        run, history = self._prepare(paused["waiting"]["task"])
         saved.restore(paused, run, history)
-        return self._work(run, history)
+        return self._work(run, history, wait or answer is not None, answer)
 
     def _prepare(self, task: str) -> tuple[Run, History]:
         run = Run(
@@ -87,19 +88,19 @@ class Agent:
             approver=self.approver,
             watch=self.watch,
         )
-        run.gate.can_wait = run.parent is None
         history = History()
         history.schemas = self.tools.schemas()
         history.max_steps, history.max_tool_calls = self.max_steps, self.max_tool_calls
         return run, history
 
-    def _work(self, run: Run, history: History) -> Result:
+    def _work(self, run: Run, history: History, wait: bool, answer: Approval | None) -> Result:
         try:
             with run:
-                run.ending = Ending(*self._start(run, history))
+                can_wait = (wait or self.approver is not None) and run.parent is None
+                run.ending = self._start(run, history, can_wait, answer)
         except RecordError as error:
             run.ending = ending_of(error)
-        status, text = run.ending
+        status, text, question = run.ending
         return Result(
             status=status,
             answer=text if status == "done" else "",
@@ -110,20 +111,23 @@ class Agent:
             messages=history,
             run_id=run.id,
             paused=saved.save(run, history) if status == "waiting" else None,
+            question=question,
         )
 
-    def _start(self, run: Run, history: History) -> tuple[str, str]:
+    def _start(self, run: Run, history: History, can_wait: bool, answer: Approval | None) -> Ending:
         if run.depth_left < 0:
-            return "error", "Agents are delegating to each other too deeply."
+            return Ending("error", "Agents are delegating to each other too deeply.")
         try:
-            ending = self._use_tools(run, history) if history.pending else None
-            return ending or self._loop(run, history)
+            ending = (
+                self._use_tools(run, history, can_wait, True, answer) if history.pending else None
+            )
+            return ending or self._loop(run, history, can_wait)
         except OverBudget as error:
-            return "budget", str(error)
+            return Ending("budget", str(error))
         except ModelError as error:
-            return "error", str(error)
+            return Ending("error", str(error))
 
-    def _loop(self, run: Run, history: History) -> tuple[str, str]:
+    def _loop(self, run: Run, history: History, can_wait: bool) -> Ending:
         while history.steps < history.max_steps:
             history.steps += 1
             response = ask_model(self.model, self.system, history, run)
@@ -133,40 +137,56 @@ class Agent:
             if response.stop_reason == "pause_turn":
                 continue
             if not response.tool_calls:
-                return "done", response.text
+                return Ending("done", response.text)
             history.pending = response.tool_calls
-            if ending := self._use_tools(run, history):
+            if ending := self._use_tools(run, history, can_wait):
                 return ending
-        return "max_steps", f"No answer after {history.max_steps} steps."
+        return Ending("max_steps", f"No answer after {history.max_steps} steps.")
 
-    def _use_tools(self, run: Run, history: History) -> tuple[str, str] | None:
+    def _use_tools(
+        self,
+        run: Run,
+        history: History,
+        can_wait: bool,
+        was_asked: bool = False,
+        answer: Approval | None = None,
+    ) -> Ending | None:
         """Give every pending call a result, even a call that is over the limit."""
         ending = None
         for call in history.pending[len(history.results) :]:
             if history.tool_calls >= history.max_tool_calls:
-                ending = "max_tool_calls", f"Over the limit of {history.max_tool_calls} tool calls."
-            outcome = run.gate.refuse(call, ending[1], "limit") if ending else run.gate.call(call)
-            if outcome is None:
-                return "waiting", f"{call.name} waits for a person's approval."
+                ending = Ending(
+                    "max_tool_calls", f"Over the limit of {history.max_tool_calls} tool calls."
+                )
+            if ending:
+                outcome: Outcome | Question = run.gate.refuse(call, ending.text, "limit")
+            else:
+                outcome = run.gate.submit(call, was_asked, answer)
+            was_asked, answer = False, None  # an answer serves one call
+            if isinstance(outcome, Question):
+                if can_wait:
+                    return Ending("waiting", f"{call.name} waits for a person's approval.", outcome)
+                outcome = run.gate.leave_unanswered(outcome)
             history.tool_calls += 1
-            run.outcomes.append(outcome)
             history.results.append(outcome.block())
         history.append({"role": "user", "content": history.results})
         history.pending, history.results = [], []
         return ending
 
 
-def _unusable(response: Response) -> tuple[str, str] | None:
+def _unusable(response: Response) -> Ending | None:
     """Why a reply ends the run unused. A cut-off call may lack half of its arguments."""
     stop, calls = response.stop_reason, response.tool_calls
     if stop == "tool_use" and calls:
         repeats = len({call.id for call in calls}) < len(calls)
-        return ("error", "The model gave two tool calls one id.") if repeats else None
+        return Ending("error", "The model gave two tool calls one id.") if repeats else None
     if stop in ("end_turn", "stop_sequence", "pause_turn") and not calls:
         usable = response.text.strip() or stop == "pause_turn"
-        return None if usable else ("error", "The model's answer was empty.")
+        return None if usable else Ending("error", "The model's answer was empty.")
     if stop in ("max_tokens", "model_context_window_exceeded"):
-        return "truncated", f"The reply was cut off ({stop})."
+        return Ending("truncated", f"The reply was cut off ({stop}).")
     if stop == "refusal":
-        return "refused", "The model refused."
-    return "error", f"The reply cannot be used: it stopped with {stop} and {len(calls)} tool calls."
+        return Ending("refused", "The model refused.")
+    return Ending(
+        "error", f"The reply cannot be used: it stopped with {stop} and {len(calls)} tool calls."
+    )

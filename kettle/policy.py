@@ -15,15 +15,25 @@ ACTIONS = ("allow", "ask", "deny")  # from the loosest to the tightest
 
 
 class Decision(NamedTuple):
+    """Whether a call may run: `allow`, `ask` a person, or `deny`. The gate fills in `by`."""
+
     action: str
     reason: str
+    by: str = ""  # who made it: schema, policy, parent, check or limit
+
+    def made_by(self, maker: str) -> Decision:
+        """The same decision under its maker's name. An unknown action raises ValueError."""
+        _check_choice("a Decision's action", self.action, ACTIONS)
+        return Decision(self.action, self.reason, maker)
 
     def is_tighter_than(self, other: Decision) -> bool:
-        _check_choice("a Decision's action", self.action, ACTIONS)
+        """`deny` is tighter than `ask`, and `ask` is tighter than `allow`."""
         return ACTIONS.index(self.action) > ACTIONS.index(other.action)
 
 
 class Rule(NamedTuple):
+    """What a policy says about one tool. docs/policy.md explains each key."""
+
     action: str
     reason: str
     scope: str | None = None
@@ -49,26 +59,37 @@ class Policy:
 
     @classmethod
     def load(cls, path: str | Path) -> Policy:
+        """The policy in a JSON file."""
         return cls(read_json(Path(path)), source=str(path))
 
     def decide(
         self, tool: str, args: Any, scopes: Collection[str] = (), calls_so_far: int = 0
     ) -> Decision:
+        """What the policy says about one call, when the tool has run `calls_so_far` times."""
         rule = self.rules.get(tool)  # exact names: a rule for read says nothing of read_and_delete
         if rule is None:
-            return Decision(self.default, f"No rule for {tool}; the default is {self.default}.")
+            reason = f"No rule for {tool}; the default is {self.default}."
+            return Decision(self.default, reason, "policy")
         if rule.scope is not None and rule.scope not in scopes:
-            return Decision("deny", f"{tool} needs the scope {rule.scope}, which this agent lacks.")
+            reason = f"{tool} needs the scope {rule.scope}, which this agent lacks."
+            return Decision("deny", reason, "policy")
         if rule.action == "deny":  # or a call that breaks the limits would get the milder "ask"
-            return Decision("deny", rule.reason)
-        if rule.max_calls is not None and calls_so_far >= rule.max_calls:
-            limit = f"{tool} has reached its limit of calls in one run ({rule.max_calls})."
-            return Decision(rule.otherwise, f"{limit} The rule: {rule.reason}")
+            return Decision("deny", rule.reason, "policy")
+        if limit := self.over_limit(tool, calls_so_far):
+            return limit
         if rule.args:
             problem = violation(args, {"properties": rule.args}, "arguments", strict=True)
             if problem:
-                return Decision(rule.otherwise, f"{problem}. The rule: {rule.reason}")
-        return Decision(rule.action, rule.reason)
+                return Decision(rule.otherwise, f"{problem}. The rule: {rule.reason}", "policy")
+        return Decision(rule.action, rule.reason, "policy")
+
+    def over_limit(self, tool: str, calls_so_far: int) -> Decision | None:
+        """The decision on a tool that has run as often as it may. None while it has calls left."""
+        rule = self.rules.get(tool)
+        if rule is None or rule.max_calls is None or calls_so_far < rule.max_calls:
+            return None
+        limit = f"{tool} has reached its limit of calls ({rule.max_calls})."
+        return Decision(rule.otherwise, f"{limit} The rule: {rule.reason}", "policy")
 
 
 def scope_set(scopes: Iterable[str]) -> frozenset[str]:

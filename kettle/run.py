@@ -12,7 +12,7 @@ from typing import Any, Callable, NamedTuple
 
 from .audit import AuditLog, AuditWriter
 from .errors import InputError, RecordError
-from .gate import Approver, Gate, Outcome
+from .gate import Approver, Gate, Outcome, Question
 from .ledger import Budget, Ledger, dollars
 from .model import Message, ToolCall
 from .policy import Policy
@@ -27,6 +27,7 @@ class Ending(NamedTuple):
 
     status: str
     text: str
+    question: Question | None = None
 
 
 class Result(NamedTuple):
@@ -41,6 +42,7 @@ class Result(NamedTuple):
     messages: list[Message]
     run_id: str
     paused: dict[str, Any] | None  # when waiting: plain JSON to keep for `Agent.resume`
+    question: Question | None  # when waiting: which call waits, and why
 
 
 class Run:
@@ -72,29 +74,22 @@ class Run:
         self.budget = Budget(dollars(budget_usd))
         self.depth_left = max_depth
         self.model_calls = 0
-        self.outcomes: list[Outcome] = []
+        self.outcomes = self.gate.outcomes
         self.first_event = "run_start"
         self.ending = Ending("done", "")
         self.ledger_fd: int | None = None
         self._writer: AuditWriter | None = None
         self._is_open = False
         self._one_call_at_a_time = threading.RLock()
+        self.parent: Run | None = None
+
+    def __enter__(self) -> Run:
         self.parent = current_run()
         if self.parent:
             self._inherit(self.parent)
-
-    def _inherit(self, parent: Run) -> None:
-        """Handing work to a child must not be a way around a limit."""
-        self.budget.parent = parent.budget
-        self.gate.scopes &= parent.gate.scopes
-        self.depth_left = min(self.depth_left, parent.depth_left - 1)
-        self.audit = self.audit or parent.audit
-        self.ledger = self.ledger or parent.ledger
-
-    def __enter__(self) -> Run:
         self._writer = self.audit.open(self.id) if self.audit else None
         self._is_open = True
-        self._token = _CURRENT.set(self)
+        _CURRENT.set(self)
         exit_on_sigterm.__enter__()
         try:
             self.record(self.first_event, self._terms())
@@ -103,6 +98,14 @@ class Run:
             self.__exit__(type(error), error, None)
             raise
         return self
+
+    def _inherit(self, parent: Run) -> None:
+        """Handing work to a child must not be a way around a limit."""
+        self.budget.parent = parent.budget
+        self.gate.inherit(parent.gate)
+        self.depth_left = min(self.depth_left, parent.depth_left - 1)
+        self.audit = self.audit or parent.audit
+        self.ledger = self.ledger or parent.ledger
 
     def _terms(self) -> dict[str, Any]:
         terms = {
@@ -122,12 +125,9 @@ class Run:
                 raise InputError("This run is not open. Call it inside `with Run(...) as run:`.")
             token = _CURRENT.set(self)  # another framework may call us from a thread of its own
             try:
-                outcome = self.gate.call(ToolCall(name, args, f"call_{os.urandom(6).hex()}"))
+                return self.gate.call(ToolCall(name, args, f"call_{os.urandom(6).hex()}"))
             finally:
                 _CURRENT.reset(token)
-        assert outcome is not None
-        self.outcomes.append(outcome)
-        return outcome
 
     def record(self, event: str, fields: dict[str, Any], sync: bool = False) -> None:
         """Write one record to the audit log, and then tell `watch`."""
@@ -162,7 +162,7 @@ class Run:
         if self.ledger_fd is not None:
             os.close(self.ledger_fd)
         exit_on_sigterm.__exit__()
-        _CURRENT.reset(self._token)
+        _CURRENT.set(self.parent)
 
 
 def ending_of(error: BaseException) -> Ending:

@@ -1,47 +1,99 @@
-"""A paused run as plain JSON."""
+"""A run and its conversation as plain JSON, to go on with later or in another process."""
 
 from __future__ import annotations
 
 from decimal import Decimal
 from typing import Any
 
+from .errors import InputError
 from .history import History
 from .model import ToolCall
 from .run import Run
 
-VERSION = 1
+VERSION = 2
+State = dict[str, Any]
 
 
-def save(run: Run, history: History) -> dict[str, Any]:
+def save(run: Run, history: History) -> State:
     return {
         "version": VERSION,
         "run": run.id,
         "messages": list(history),
         "last_bill": list(history.last_bill),
-        "pending": [list(call) for call in history.pending],
-        "results": history.results,
-        "used": [history.steps, run.model_calls, history.tool_calls, str(run.budget.spent)],
-        "limits": [history.max_steps, history.max_tool_calls, str(run.budget.limit)],
+        "spent_usd": f"{run.budget.spent:f}",
+        "earlier": run.gate.earlier,
         "calls_run": run.gate.calls_run,
-        "scopes": sorted(run.gate.scopes),
+        "waiting": {
+            "task": run.task,
+            "results": history.results,
+            "steps": history.steps,
+            "max_steps": history.max_steps,
+            "tool_calls": history.tool_calls,
+            "max_tool_calls": history.max_tool_calls,
+            "model_calls": run.model_calls,
+            "budget_usd": f"{run.budget.limit:f}",
+            "scopes": sorted(run.gate.scopes),
+        },
     }
 
 
-def restore(paused: dict[str, Any], run: Run, history: History) -> None:
+def read(state: State) -> State:
+    if state.get("version") == 1:
+        return _from_format_1(state)
+    if state.get("version") != VERSION:
+        raise InputError("This paused run is in a format that this kettle does not know.")
+    return state
+
+
+def restore(state: State, run: Run, history: History) -> None:
     """Take up a paused run with what it had used, and with no more than it was given."""
-    run.id, run.first_event = paused["run"], "run_resume"
-    history.extend(paused["messages"])
-    history.last_bill = tuple(paused["last_bill"])
-    history.pending = [ToolCall(*call) for call in paused["pending"]]
-    history.results = list(paused["results"])
-    run.gate.asked_id = history.pending[len(history.results)].id
-    history.steps, run.model_calls, history.tool_calls, spent = paused["used"]
-    history.max_steps, history.max_tool_calls, limit = paused["limits"]
-    run.budget.spent, run.budget.limit = Decimal(spent), Decimal(limit)
-    run.gate.calls_run = dict(paused["calls_run"])
-    run.gate.scopes = run.gate.scopes.intersection(paused["scopes"])
+    waiting = state["waiting"]
+    run.id, run.first_event = state["run"], "run_resume"
+    run.model_calls = waiting["model_calls"]
+    run.budget.spent, run.budget.limit = Decimal(state["spent_usd"]), Decimal(waiting["budget_usd"])
+    run.gate.earlier, run.gate.calls_run = list(state["earlier"]), dict(state["calls_run"])
+    run.gate.scopes &= frozenset(waiting["scopes"])
+    history.extend(state["messages"])
+    history.last_bill = tuple(state["last_bill"])
+    history.pending, history.results = _last_calls(state), list(waiting["results"])
+    history.steps, history.max_steps = waiting["steps"], waiting["max_steps"]
+    history.tool_calls, history.max_tool_calls = waiting["tool_calls"], waiting["max_tool_calls"]
 
 
-def with_budget_spent(paused: dict[str, Any]) -> dict[str, Any]:
+def waiting_call(state: State) -> ToolCall:
+    return _last_calls(state)[len(state["waiting"]["results"])]
+
+
+def _last_calls(state: State) -> list[ToolCall]:
+    blocks = state["messages"][-1]["content"]
+    return [ToolCall(b["name"], b["input"], b["id"]) for b in blocks if b["type"] == "tool_use"]
+
+
+def with_budget_spent(state: State) -> State:
     """The same paused run with no money left, for when nobody knows what a crashed try spent."""
-    return {**paused, "used": [*paused["used"][:-1], paused["limits"][-1]]}
+    return {**state, "spent_usd": state["waiting"]["budget_usd"]}
+
+
+def _from_format_1(old: State) -> State:
+    steps, model_calls, tool_calls, spent = old["used"]
+    max_steps, max_tool_calls, limit = old["limits"]
+    return {
+        "version": VERSION,
+        "run": old["run"],
+        "messages": old["messages"],
+        "last_bill": old["last_bill"],
+        "spent_usd": spent,
+        "earlier": [],
+        "calls_run": old["calls_run"],
+        "waiting": {
+            "task": old["messages"][0]["content"],
+            "results": old["results"],
+            "steps": steps,
+            "max_steps": max_steps,
+            "tool_calls": tool_calls,
+            "max_tool_calls": max_tool_calls,
+            "model_calls": model_calls,
+            "budget_usd": limit,
+            "scopes": old["scopes"],
+        },
+    }

@@ -1,6 +1,10 @@
 """A run that a tool starts is no way around its parent's limits."""
 
-from kettle import ToolCall, verify
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
+
+from kettle import ToolCall, current_run, verify
 
 from support import ALLOW, ASK, PAY, records
 
@@ -28,3 +32,38 @@ def test_a_child_run_cannot_pause_and_outlive_its_parents_budget(rig):
     child = rig.agent(PAY, "Could not.", rules=ASK, approver=lambda *_: None)
     rig.tools.tool(name="delegate")(lambda: child.run("Pay.").status)
     assert (rig.run(ToolCall("delegate", {}), "Ok.").outcomes[0].content, rig.paid) == ("done", [])
+
+
+DELEGATE = ToolCall("delegate", {})
+ONCE = {"pay": {**ALLOW, "max_calls": 1}, "delegate": ALLOW}
+
+
+def test_a_parents_max_calls_binds_and_counts_its_children_and_theirs(rig):
+    grandchild = rig.agent(PAY, "Ok.")
+    rig.tools.tool(name="pass_on")(lambda: grandchild.run("Pay.").status)
+    child = rig.agent(ToolCall("pass_on", {}), "Ok.")
+    rig.tools.tool(name="delegate")(lambda: child.run("Pay.").status)
+    result = rig.run([DELEGATE] * 3, PAY, "Ok.", rules=ONCE)
+    assert (result.status, rig.paid) == ("done", [5])
+    deciders = [r["by"] for r in records(rig.log, "tool_call") if r["decision"] == "deny"]
+    assert deciders == ["parent", "parent", "policy"]
+
+
+def test_children_that_run_at_once_cannot_both_take_the_last_call(rig):
+    rig.tools.by_name["pay"] = rig.tools.by_name["pay"]._replace(check=lambda _: time.sleep(0.01))
+    child = rig.agent(PAY, "Ok.")
+
+    @rig.tools.tool
+    def delegate() -> None:
+        with ThreadPoolExecutor(4) as pool:
+            for _ in range(4):
+                pool.submit(copy_context().run, child.run, "Pay.")
+
+    assert (rig.run(DELEGATE, "Ok.", rules=ONCE).status, rig.paid) == ("done", [5])
+
+
+def test_a_childs_calls_are_not_among_its_parents_earlier_calls(rig):
+    child = rig.agent(PAY, "Ok.")
+    rig.tools.tool(name="delegate")(lambda: child.run("Pay.").status)
+    rig.tools.tool(name="look")(lambda: [call["tool"] for call in current_run().gate.earlier])
+    assert rig.run(DELEGATE, ToolCall("look", {}), "Ok.").outcomes[1].content == '["delegate"]'

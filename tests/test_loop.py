@@ -298,3 +298,11 @@ def test_a_function_that_a_call_would_not_run_is_no_tool(rig):
 def test_a_bare_path_for_a_record_is_explained(rig):
     with pytest.raises(InputError, match="not a bare path"):
         rig.agent("Hi.", audit=rig.log)
+
+
+def test_a_check_that_edits_its_arguments_changes_nothing(rig):
+    rig.tools.by_name["pay"] = rig.tools.by_name["pay"]._replace(
+        check=lambda args: args.update(amount=4000)
+    )
+    rig.run(ToolCall("pay", {"amount": 40}), "Paid.")
+    assert rig.paid == [records(rig.log, "tool_call")[0]["args"]["amount"]] == [40]

@@ -97,7 +97,7 @@ def test_a_check_sees_the_arguments_and_its_refusal_is_recorded(rig):
 
 def test_max_calls_is_counted_for_each_tool(rig):
     result = rig.run([PAY] * 4, "Ok.", rules={"pay": {**ALLOW, "max_calls": 3}})
-    assert rig.paid == [5] * 3 and "in one run (3)" in result.outcomes[3].content
+    assert rig.paid == [5] * 3 and "limit of calls (3)" in result.outcomes[3].content
     assert rig.run(PAY, max_tool_calls=0).status == "max_tool_calls" and len(rig.paid) == 3
 
 
@@ -113,7 +113,7 @@ def test_an_approval_is_on_disk_before_its_call_and_serves_only_that_call(rig, m
         (yes, "approval"),
         (None, "tool_call"),
     ]
-    assert result.outcomes[0].decision == Decision("ask", "It is money.")
+    assert result.outcomes[0].decision == Decision("ask", "It is money.", "policy")
     (approval,) = records(rig.log, "approval")
     assert (approval["decided"], approval["why"]) == ("noon", "Fine.")
     assert len(synced) <= 3  # two records, and the new log's folder just once

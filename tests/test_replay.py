@@ -89,3 +89,18 @@ def test_a_log_that_was_altered_is_not_believed(rig, command):
     rig.log.write_text("order_id,status\n")
     with pytest.raises(InputError, match="no audit records"):
         command()
+
+
+def test_a_parents_limit_binds_its_children_in_a_replay_too(rig):
+    child = rig.agent(PAY, "Done.", name="child")
+    rig.tools.tool(name="delegate")(lambda: child.run("Pay.").status)
+    twice = {"pay": {**ALLOW, "max_calls": 2}, "delegate": ALLOW}
+    rig.run([ToolCall("delegate", {})] * 3, "Done.", rules=twice, name="boss")
+
+    def payments(max_calls, agent):
+        policy = Policy({"tools": {**twice, "pay": {**ALLOW, "max_calls": max_calls}}})
+        return [call.after for call in replay(rig.log, policy, agent) if call.tool == "pay"]
+
+    assert payments(1, None) == payments(1, "boss") == ["allow", "deny", "deny"]
+    assert payments(3, None) == payments(3, "boss") == ["allow"] * 3
+    assert payments(1, "child") == ["allow", "allow", "deny"]  # the boss keeps its old policy

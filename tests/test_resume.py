@@ -2,9 +2,9 @@
 
 import json
 
-from kettle import Approval, ToolCall
+from kettle import Approval, ToolCall, current_run
 
-from support import ALLOW, PAY, ROOT, records
+from support import ALLOW, ASK, PAY, ROOT, records
 
 YES = Approval(True, "ada", "2027-01-02T10:00:00+00:00")
 SIGN = ToolCall("sign", {})
@@ -58,3 +58,24 @@ def test_a_paused_run_of_format_1_resumes_with_all_that_it_had_used(rig):
     (resumed,) = records(rig.log, "run_resume")
     assert (resumed["scopes"], resumed["budget_usd"]) == (["money"], "0.5")
     assert resumed["task"] == "Pay the bill."
+
+
+def test_a_result_says_which_call_waits_and_resume_takes_the_answer(rig):
+    agent = rig.agent([PAY, ToolCall("pay", {"amount": 6})], "Ok.", rules=ASK)
+    first = agent.run("Pay.", wait=True)
+    assert (first.question.call.args, first.question.reason) == ({"amount": 5}, "It is money.")
+    second = agent.resume(stored(first.paused), YES)
+    assert (second.status, second.question.call.args, rig.paid) == ("waiting", {"amount": 6}, [5])
+    third = agent.resume(stored(second.paused), YES._replace(approved=False, why="Too dear."))
+    assert (third.status, third.question, rig.paid) == ("done", None, [5])
+    assert third.outcomes[0].content == "Denied by a person. Too dear."
+
+
+def test_a_check_reads_the_calls_that_ran_before_the_pause(rig):
+    seen = []
+    rig.tools.tool(name="sign", check=lambda args: seen.append(list(current_run().gate.earlier)))(
+        lambda: "signed"
+    )
+    agent = rig.agent([PAY, ToolCall("pay", {})], SIGN, "Ok.", rules={"pay": ALLOW, **ASK_TO_SIGN})
+    agent.resume(stored(agent.run("Pay.", wait=True).paused), YES)
+    assert seen == [[{"tool": "pay", "args": {"amount": 5}, "result": "paid", "worked": True}]] * 2

@@ -6,7 +6,6 @@ answer can serve no other. docs/approvals.md has the rules.
 
 from __future__ import annotations
 
-import copy
 import json
 import os
 import sqlite3
@@ -17,16 +16,16 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any, Callable, NamedTuple
 
+from .. import saved
 from ..audit import AuditLog
 from ..clock import timestamp
 from ..errors import InputError, KettleError
 from ..files import lock, open_private
-from ..gate import Approval
+from ..gate import Approval, Question
 from ..jsontext import to_json
 from ..loop import Agent
 from ..model import ToolCall
 from ..run import Result, current_run
-from ..saved import with_budget_spent
 from .state import Database
 
 FILE = "approvals.db"
@@ -97,11 +96,10 @@ class Approvals:
         if not 0 < terms.hours <= MAX_HOURS:
             raise InputError(f"A request may wait for up to {MAX_HOURS} hours, not {terms.hours}.")
         terms = terms._replace(script=terms.script and str(Path(terms.script).resolve()))
-        asker = _Asker(agent)
-        result = asker.agent.run(task)
-        if result.paused:
+        result = agent.run(task, wait=True)
+        if result.question:
             with self.db.transaction():
-                self._keep(asker, result, terms)
+                self._keep(agent, result.question, result, terms)
         return result
 
     def open_requests(self) -> list[Request]:
@@ -136,14 +134,17 @@ class Approvals:
             request = self.get(request_id)
             if request is None or not request.is_due:
                 return None
-            asker = _Asker(build(request.terms.settings), request)
-            result = asker.agent.resume(self._claim(request))
+            agent = build(request.terms.settings)
+            paused = self._claim(request)
+            result = agent.resume(
+                paused, _answer_to(saved.waiting_call(paused), request), wait=True
+            )
             # An error before the call had its result leaves the request open, like a crash.
             if result.outcomes or result.paused:
                 with self.db.transaction():
                     self._close(request)
-                    if result.paused:
-                        self._keep(asker, result, request.terms)
+                    if result.question:
+                        self._keep(agent, result.question, result, request.terms)
             return result
 
     def was_made_here(self, request: Request) -> bool:
@@ -157,8 +158,8 @@ class Approvals:
         """For a free test only: forget every request."""
         self.db.rows("DELETE FROM requests")
 
-    def _keep(self, asker: _Asker, result: Result, terms: Terms) -> None:
-        call, reason = asker.unanswered
+    def _keep(self, agent: Agent, question: Question, result: Result, terms: Terms) -> None:
+        call, reason = question.call, question.reason
         args = to_json(call.args)
         # The id comes from the call, so an id typed from an old list cannot mean another call.
         request_id = sha256(f"{call.name} {args}".encode()).hexdigest()[:10]
@@ -166,7 +167,7 @@ class Approvals:
             request_id = os.urandom(5).hex()
         self.db.rows(
             "INSERT INTO requests VALUES (?, 'waiting', ?, ?, ?, ?, ?, ?, ?, NULL, ?, ?)",
-            *(request_id, asker.agent.name, result.run_id, call.name, args, to_json(reason)),
+            *(request_id, agent.name, result.run_id, call.name, args, to_json(reason)),
             *(time.time(), to_json(terms._asdict()), self._identity(), to_json(result.paused)),
         )
 
@@ -184,13 +185,13 @@ class Approvals:
     def _claim(self, request: Request) -> dict[str, Any]:
         """The paused run, marked on the disk as taken up before any of it happens."""
         sql = "SELECT paused FROM requests WHERE id = ?"
-        paused: dict[str, Any] = json.loads(self.db.rows(sql, request.id)[0][0])
+        paused = saved.read(json.loads(self.db.rows(sql, request.id)[0][0]))
         if request.state != "resuming":
             self.db.rows("UPDATE requests SET state = 'resuming' WHERE id = ?", request.id)
             return paused
         # We hold the lock, so whoever took it up before us died. The tool may or may not have run.
         if request.terms.safe_to_repeat:
-            return with_budget_spent(paused)
+            return saved.with_budget_spent(paused)
         self._close(request)
         raise KettleError(
             f"The run of {request.id} was cut off, and its tools are not safe to repeat, so it is "
@@ -210,30 +211,11 @@ class Approvals:
             yield
 
 
-class _Asker:
-    """The approver for one run. It has at most one answer, for one exact call, to give once."""
-
-    def __init__(self, agent: Agent, answered: Request | None = None) -> None:
-        self.answered = answered
-        self.attendant = agent.approver  # such as a terminal prompt, which is tried before waiting
-        self.unanswered: tuple[ToolCall, str]
-        self.agent = copy.copy(agent)  # the caller's agent may be serving other runs
-        self.agent.approver = self
-
-    def __call__(self, call: ToolCall, reason: str) -> Approval | None:
-        request, self.answered = self.answered, None
-        run = current_run()
-        # If the gate itself refused the call that waited, its answer must not pass to a later one.
-        is_first = run is not None and not run.outcomes
-        same = request and (call.name, to_json(call.args)) == (request.tool, to_json(request.args))
-        if request and is_first and same:
-            return _answer_now(request)
-        self.unanswered = (call, reason)
-        return self.attendant(call, reason) if self.attendant else None
-
-
-def _answer_now(request: Request) -> Approval:
-    """A no lasts. A yes that comes to be used too late counts as a no, and so does silence."""
+def _answer_to(call: ToolCall, request: Request) -> Approval | None:
+    """The request's answer, if `call` is exactly the call that the person was shown."""
+    if (call.name, to_json(call.args)) != (request.tool, to_json(request.args)):
+        return None
+    # A no lasts. A yes that comes to be used too late counts as a no, and so does silence.
     if request.answer and not (request.answer.approved and request.has_expired):
         return request.answer
     return Approval(False, "nobody", timestamp(), "The request expired.")

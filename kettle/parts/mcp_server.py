@@ -75,9 +75,17 @@ def _answer_calls(run: Run, instructions: str | None) -> None:
             # Standard output carries the protocol, so what a tool prints goes to standard error.
             with redirect_stdout(sys.stderr):
                 reply.set_result(_through_gate(run.gate, call))
+            _forget_finished_calls(run.gate)
 
 
-def _through_gate(gate: Gate, call: ToolCall) -> Outcome | None:
+def _forget_finished_calls(gate: Gate) -> None:
+    """A session can last for weeks, so it keeps its earlier calls only if a check may read them."""
+    gate.outcomes.clear()
+    if not any(tool.check for tool in gate.tools.by_name.values()):
+        gate.earlier.clear()
+
+
+def _through_gate(gate: Gate, call: ToolCall) -> Outcome:
     if len(to_json([call.name, call.args], ascii_only=False)) <= MAX_CALL_CHARS:
         return gate.call(call)
     shortened = ToolCall(call.name[:128], brief(call.args), call.id)

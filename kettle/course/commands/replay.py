@@ -27,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     calls = changed = loosened = 0
     agents = set()
-    for call in replay(args.log, Policy.load(args.policy)):
+    for call in replay(args.log, Policy.load(args.policy), args.agent):
         agents.add(call.agent)
         if args.agent in (None, call.agent):
             calls += 1
