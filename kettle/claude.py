@@ -7,9 +7,9 @@ import os
 import re
 from typing import Any
 
+from .billing import price_of
+from .conversation import checked
 from .errors import InputError, ModelError, import_extra
-from .history import checked
-from .ledger import price_of
 from .model import MAX_TOKENS, Message, Response, Schema, Usage
 from .schema import violation
 
@@ -42,7 +42,11 @@ BLOCK = {
 REPLY = {
     "type": "object",
     "required": ["content", "stop_reason", "usage"],
-    "properties": {"content": {"type": "array", "items": BLOCK}, "usage": USAGE},
+    "properties": {
+        "content": {"type": "array", "items": BLOCK},
+        "usage": USAGE,
+        "model": {"type": "string"},
+    },
 }
 
 
@@ -53,6 +57,7 @@ class ClaudeModel:
         self, model: str = DEFAULT_MODEL, *, timeout: float = 600, effort: str | None = None
     ) -> None:
         price_of(model)
+        self.name = model
         self.price_id: str | None = model
         self._options = {"output_config": {"effort": effort}} if effort else {}
         self._sdk = import_extra("anthropic", "anthropic>=2.25,<3", python=(3, 10))
@@ -63,9 +68,8 @@ class ClaudeModel:
 
     def max_input_tokens(self, system: str, messages: list[Message], tools: list[Schema]) -> int:
         """The last bill, which covers hidden thinking, and a token for every byte added since."""
-        history = checked(system, messages, tools)
-        tokens, size_then = history.last_bill
-        return tokens + history.size - size_then + OVERHEAD_TOKENS
+        conversation = checked(system, messages, tools)
+        return conversation.billed_tokens + conversation.unbilled_size() + OVERHEAD_TOKENS
 
     def complete(
         self,
@@ -78,7 +82,7 @@ class ClaudeModel:
         request = {"system": system.strip() and system, "tools": tools, **self._options}
         try:
             raw = self._client.messages.with_raw_response.create(
-                model=self.price_id,
+                model=self.name,
                 max_tokens=max_tokens,
                 messages=messages,
                 **{name: value for name, value in request.items() if value},
@@ -139,7 +143,9 @@ def _read_reply(body: str) -> Response:
         # The API can send a blank text block, yet rejects one that is sent back.
         content = [b for b in reply["content"] if b["type"] != "text" or b["text"].strip()]
         usage = _read_usage(reply["usage"])
-        return Response(content, reply["stop_reason"], usage, reply.get("stop_details"))
+        return Response(
+            content, reply["stop_reason"], usage, reply.get("stop_details"), reply.get("model")
+        )
     except (ValueError, KeyError, RecursionError) as error:
         raise ModelError(f"The API's reply is malformed: {error}", billed=True) from None
 

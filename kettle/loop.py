@@ -9,11 +9,11 @@ from typing import Any, Callable
 
 from . import saved
 from .audit import AuditLog
-from .billing import OverBudget, ask_model
+from .billing import OverBudget, ask_model, dollars, price_of
+from .conversation import Conversation
 from .errors import InputError, ModelError, RecordError
 from .gate import Approval, Approver, Outcome, Question
-from .history import History
-from .ledger import Ledger, dollars, price_of
+from .ledger import Ledger
 from .model import Model, Response
 from .policy import Policy, scope_set
 from .run import Ending, Result, Run, ending_of
@@ -61,20 +61,20 @@ class Agent:
     def run(self, task: str, *, wait: bool = False) -> Result:
         if not isinstance(task, str) or len(task) > MAX_TASK_CHARS:
             raise InputError(f"A task is text of at most {MAX_TASK_CHARS:,} characters.")
-        run, history = self._prepare(task)
-        history.append({"role": "user", "content": task})
-        return self._work(run, history, wait, None)
+        run, conversation = self._prepare(task)
+        conversation.add_text(task)
+        return self._work(run, conversation, wait, None)
 
     def resume(
         self, paused: dict[str, Any], answer: Approval | None = None, *, wait: bool = False
     ) -> Result:
         """Go on from a waiting result's `paused`. The waiting call passes the whole gate again."""
         paused = saved.read(paused)
-        run, history = self._prepare(paused["waiting"]["task"])
-        saved.restore(paused, run, history)
-        return self._work(run, history, wait or answer is not None, answer)
+        run, conversation = self._prepare(paused["waiting"]["task"])
+        saved.restore(paused, run, conversation)
+        return self._work(run, conversation, wait or answer is not None, answer)
 
-    def _prepare(self, task: str) -> tuple[Run, History]:
+    def _prepare(self, task: str) -> tuple[Run, Conversation]:
         run = Run(
             self.tools,
             self.policy,
@@ -88,16 +88,17 @@ class Agent:
             approver=self.approver,
             watch=self.watch,
         )
-        history = History()
-        history.schemas = self.tools.schemas()
-        history.max_steps, history.max_tool_calls = self.max_steps, self.max_tool_calls
-        return run, history
+        conversation = Conversation(self.system, self.tools.schemas())
+        conversation.max_steps, conversation.max_tool_calls = self.max_steps, self.max_tool_calls
+        return run, conversation
 
-    def _work(self, run: Run, history: History, wait: bool, answer: Approval | None) -> Result:
+    def _work(
+        self, run: Run, conversation: Conversation, wait: bool, answer: Approval | None
+    ) -> Result:
         try:
             with run:
                 can_wait = (wait or self.approver is not None) and run.parent is None
-                run.ending = self._start(run, history, can_wait, answer)
+                run.ending = self._start(run, conversation, can_wait, answer)
         except RecordError as error:
             run.ending = ending_of(error)
         status, text, question = run.ending
@@ -108,55 +109,58 @@ class Agent:
             model_calls=run.model_calls,
             cost_usd=run.budget.spent,
             outcomes=run.outcomes,
-            messages=history,
+            messages=conversation,
             run_id=run.id,
-            paused=saved.save(run, history) if status == "waiting" else None,
+            paused=saved.save(run, conversation) if status == "waiting" else None,
             question=question,
         )
 
-    def _start(self, run: Run, history: History, can_wait: bool, answer: Approval | None) -> Ending:
+    def _start(
+        self, run: Run, conversation: Conversation, can_wait: bool, answer: Approval | None
+    ) -> Ending:
         if run.depth_left < 0:
             return Ending("error", "Agents are delegating to each other too deeply.")
         try:
             ending = (
-                self._use_tools(run, history, can_wait, True, answer) if history.pending else None
+                self._use_tools(run, conversation, can_wait, True, answer)
+                if conversation.calls
+                else None
             )
-            return ending or self._loop(run, history, can_wait)
+            return ending or self._loop(run, conversation, can_wait)
         except OverBudget as error:
             return Ending("budget", str(error))
         except ModelError as error:
             return Ending("error", str(error))
 
-    def _loop(self, run: Run, history: History, can_wait: bool) -> Ending:
-        while history.steps < history.max_steps:
-            history.steps += 1
-            response = ask_model(self.model, self.system, history, run)
+    def _loop(self, run: Run, conversation: Conversation, can_wait: bool) -> Ending:
+        while conversation.steps < conversation.max_steps:
+            conversation.steps += 1
+            response = ask_model(self.model, conversation, run)
             if ending := _unusable(response):
                 return ending
-            history.append({"role": "assistant", "content": response.content})
+            conversation.add_reply(response)
             if response.stop_reason == "pause_turn":
                 continue
             if not response.tool_calls:
                 return Ending("done", response.text)
-            history.pending = response.tool_calls
-            if ending := self._use_tools(run, history, can_wait):
+            if ending := self._use_tools(run, conversation, can_wait):
                 return ending
-        return Ending("max_steps", f"No answer after {history.max_steps} steps.")
+        return Ending("max_steps", f"No answer after {conversation.max_steps} steps.")
 
     def _use_tools(
         self,
         run: Run,
-        history: History,
+        conversation: Conversation,
         can_wait: bool,
         was_asked: bool = False,
         answer: Approval | None = None,
     ) -> Ending | None:
         """Give every pending call a result, even a call that is over the limit."""
         ending = None
-        for call in history.pending[len(history.results) :]:
-            if history.tool_calls >= history.max_tool_calls:
+        for call in conversation.open_calls():
+            if conversation.tool_calls >= conversation.max_tool_calls:
                 ending = Ending(
-                    "max_tool_calls", f"Over the limit of {history.max_tool_calls} tool calls."
+                    "max_tool_calls", f"Over the limit of {conversation.max_tool_calls} tool calls."
                 )
             if ending:
                 outcome: Outcome | Question = run.gate.refuse(call, ending.text, "limit")
@@ -167,10 +171,7 @@ class Agent:
                 if can_wait:
                     return Ending("waiting", f"{call.name} waits for a person's approval.", outcome)
                 outcome = run.gate.leave_unanswered(outcome)
-            history.tool_calls += 1
-            history.results.append(outcome.block())
-        history.append({"role": "user", "content": history.results})
-        history.pending, history.results = [], []
+            conversation.add_result(outcome.block())
         return ending
 
 

@@ -31,6 +31,7 @@ class Usage(NamedTuple):
 
     @property
     def all_input_tokens(self) -> int:
+        """The whole prompt, whether it was cached or not."""
         written = self.cache_write_5m_tokens + self.cache_write_1h_tokens
         return self.input_tokens + self.cache_read_tokens + written
 
@@ -47,11 +48,13 @@ class Response:
         stop_reason: str = "end_turn",
         usage: Usage = NO_USAGE,
         stop_details: object = None,
+        model: str | None = None,
     ) -> None:
         self.content = content
         self.stop_reason = stop_reason
         self.usage = usage
         self.stop_details = stop_details
+        self.model = model  # the name of the model that answered, if it gave one
         self.text = ""
         self.tool_calls: list[ToolCall] = []
         for block in content:

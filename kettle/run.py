@@ -11,9 +11,10 @@ from decimal import Decimal
 from typing import Any, Callable, NamedTuple
 
 from .audit import AuditLog, AuditWriter
+from .billing import Budget, dollars
 from .errors import InputError, RecordError
 from .gate import Approver, Gate, Outcome, Question
-from .ledger import Budget, Ledger, dollars
+from .ledger import Ledger, LedgerWriter
 from .model import Message, ToolCall
 from .policy import Policy
 from .signals import exit_on_sigterm
@@ -77,7 +78,7 @@ class Run:
         self.outcomes = self.gate.outcomes
         self.first_event = "run_start"
         self.ending = Ending("done", "")
-        self.ledger_fd: int | None = None
+        self._bills: LedgerWriter | None = None
         self._writer: AuditWriter | None = None
         self._is_open = False
         self._one_call_at_a_time = threading.RLock()
@@ -93,7 +94,7 @@ class Run:
         exit_on_sigterm.__enter__()
         try:
             self.record(self.first_event, self._terms())
-            self.ledger_fd = self.ledger.open() if self.ledger else None
+            self._bills = self.ledger.open(self.id) if self.ledger else None
         except BaseException as error:
             self.__exit__(type(error), error, None)
             raise
@@ -101,7 +102,7 @@ class Run:
 
     def _inherit(self, parent: Run) -> None:
         """Handing work to a child must not be a way around a limit."""
-        self.budget.parent = parent.budget
+        self.budget.inherit(parent.budget)
         self.gate.inherit(parent.gate)
         self.depth_left = min(self.depth_left, parent.depth_left - 1)
         self.audit = self.audit or parent.audit
@@ -136,6 +137,15 @@ class Run:
         if self.watch:
             self.watch(event, fields)
 
+    def record_bill(self, bill: dict[str, Any], cost: Decimal, notes: dict[str, Any]) -> None:
+        """Write one model call into the ledger, and with `notes` into the audit log."""
+        self.model_calls += 1
+        try:
+            if self._bills:
+                self._bills.add(bill, cost)
+        finally:  # money was spent, so if one of the two files fails the other must still say so
+            self.record("model_call", {**bill, **notes})
+
     def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
         try:
             if error is None:
@@ -159,8 +169,8 @@ class Run:
         self._is_open = False
         if self._writer:
             self._writer.close()
-        if self.ledger_fd is not None:
-            os.close(self.ledger_fd)
+        if self._bills:
+            self._bills.close()
         exit_on_sigterm.__exit__()
         _CURRENT.set(self.parent)
 

@@ -5,8 +5,9 @@ from __future__ import annotations
 from decimal import Decimal
 from typing import Any
 
+from .conversation import Conversation
 from .errors import InputError
-from .history import History
+from .jsontext import to_json
 from .model import ToolCall
 from .run import Run
 
@@ -14,22 +15,22 @@ VERSION = 2
 State = dict[str, Any]
 
 
-def save(run: Run, history: History) -> State:
+def save(run: Run, conversation: Conversation) -> State:
     return {
         "version": VERSION,
         "run": run.id,
-        "messages": list(history),
-        "last_bill": list(history.last_bill),
+        "messages": list(conversation),
+        "last_bill": {"tokens": conversation.billed_tokens, "bytes": conversation.billed_size},
         "spent_usd": f"{run.budget.spent:f}",
         "earlier": run.gate.earlier,
         "calls_run": run.gate.calls_run,
         "waiting": {
             "task": run.task,
-            "results": history.results,
-            "steps": history.steps,
-            "max_steps": history.max_steps,
-            "tool_calls": history.tool_calls,
-            "max_tool_calls": history.max_tool_calls,
+            "results": conversation.results,
+            "steps": conversation.steps,
+            "max_steps": conversation.max_steps,
+            "tool_calls": conversation.tool_calls,
+            "max_tool_calls": conversation.max_tool_calls,
             "model_calls": run.model_calls,
             "budget_usd": f"{run.budget.limit:f}",
             "scopes": sorted(run.gate.scopes),
@@ -45,7 +46,7 @@ def read(state: State) -> State:
     return state
 
 
-def restore(state: State, run: Run, history: History) -> None:
+def restore(state: State, run: Run, conversation: Conversation) -> None:
     """Take up a paused run with what it had used, and with no more than it was given."""
     waiting = state["waiting"]
     run.id, run.first_event = state["run"], "run_resume"
@@ -53,11 +54,15 @@ def restore(state: State, run: Run, history: History) -> None:
     run.budget.spent, run.budget.limit = Decimal(state["spent_usd"]), Decimal(waiting["budget_usd"])
     run.gate.earlier, run.gate.calls_run = list(state["earlier"]), dict(state["calls_run"])
     run.gate.scopes &= frozenset(waiting["scopes"])
-    history.extend(state["messages"])
-    history.last_bill = tuple(state["last_bill"])
-    history.pending, history.results = _last_calls(state), list(waiting["results"])
-    history.steps, history.max_steps = waiting["steps"], waiting["max_steps"]
-    history.tool_calls, history.max_tool_calls = waiting["tool_calls"], waiting["max_tool_calls"]
+    conversation.extend(state["messages"])
+    conversation.billed_tokens = state["last_bill"]["tokens"]
+    conversation.billed_size = state["last_bill"]["bytes"]
+    conversation.calls, conversation.results = _last_calls(state), list(waiting["results"])
+    conversation.steps, conversation.max_steps = waiting["steps"], waiting["max_steps"]
+    conversation.tool_calls, conversation.max_tool_calls = (
+        waiting["tool_calls"],
+        waiting["max_tool_calls"],
+    )
 
 
 def waiting_call(state: State) -> ToolCall:
@@ -81,7 +86,7 @@ def _from_format_1(old: State) -> State:
         "version": VERSION,
         "run": old["run"],
         "messages": old["messages"],
-        "last_bill": old["last_bill"],
+        "last_bill": {"tokens": old["last_bill"][0], "bytes": len(to_json(old["messages"][:-1]))},
         "spent_usd": spent,
         "earlier": [],
         "calls_run": old["calls_run"],

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Callable, Union
 
-from .history import checked
+from .billing import price_of
+from .conversation import checked
 from .jsontext import to_json
-from .ledger import price_of
 from .model import MAX_TOKENS, Block, Message, Response, Schema, ToolCall, Usage
 
 # A script may also return a whole Response, to play a refusal or to report its own usage.
@@ -27,7 +27,7 @@ class ScriptedModel:
         self.price_id = price_as
 
     def max_input_tokens(self, system: str, messages: list[Message], tools: list[Schema]) -> int:
-        return _input_tokens(checked(system, messages, tools).size, tools)
+        return _input_tokens(checked(system, messages, tools).size(), tools)
 
     def complete(
         self,
@@ -36,13 +36,13 @@ class ScriptedModel:
         tools: list[Schema],
         max_tokens: int = MAX_TOKENS,
     ) -> Response:
-        history = checked(system, messages, tools, max_tokens)
+        conversation = checked(system, messages, tools, max_tokens)
         reply = self.script(system, messages, tools)
         if isinstance(reply, Response):
             return reply
         content = _blocks(reply, turn=len(messages))
         tokens = len(to_json(content)) // BYTES_PER_TOKEN + 1
-        usage = Usage(_input_tokens(history.size, tools), min(tokens, max_tokens))
+        usage = Usage(_input_tokens(conversation.size(), tools), min(tokens, max_tokens))
         response = Response(content, "end_turn", usage)
         if tokens > max_tokens:
             response.stop_reason = "max_tokens"

@@ -7,11 +7,11 @@ from inspect import iscoroutinefunction, isgeneratorfunction
 from typing import Any, Callable, NamedTuple, Optional, TypeVar, overload
 
 from .errors import InputError, ToolError
-from .hints import read_docstring, schema_of
 from .jsontext import brief
 from .model import Schema
 from .policy import Decision
 from .schema import check_schema, violation
+from .signatures import read_docstring, schema_of
 
 Function = TypeVar("Function", bound=Callable[..., object])
 Check = Callable[[dict[str, Any]], Optional[Decision]]

@@ -3,8 +3,10 @@
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
+from decimal import Decimal
 
 from kettle import ToolCall, current_run, verify
+from kettle.parts.daily import DailyTotal, worst_cost
 
 from support import ALLOW, ASK, PAY, records
 
@@ -67,3 +69,15 @@ def test_a_childs_calls_are_not_among_its_parents_earlier_calls(rig):
     rig.tools.tool(name="delegate")(lambda: child.run("Pay.").status)
     rig.tools.tool(name="look")(lambda: [call["tool"] for call in current_run().gate.earlier])
     assert rig.run(DELEGATE, ToolCall("look", {}), "Ok.").outcomes[1].content == '["delegate"]'
+
+
+def test_a_daily_total_holds_for_a_free_parent_with_a_priced_child(rig, tmp_path):
+    child = rig.agent(PAY, price_as="claude-opus-5-5")
+    rig.tools.tool(name="delegate")(lambda: child.run("Pay.").status)
+    daily = DailyTotal(tmp_path / "daily.db", Decimal("0.01"))
+    for options in ({}, {"max_depth": 0}, {"budget_usd": "0.01"}):
+        parent = rig.agent(DELEGATE, "Ok.", **options)
+        if hold := daily.reserve(worst_cost(parent)):
+            daily.settle(hold, parent.run("Go.").cost_usd)
+    spent = sum(Decimal(line["cost_usd"]) for line in records(rig.ledger))
+    assert 0 < spent == daily.spent() <= Decimal("0.01")

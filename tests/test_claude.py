@@ -6,7 +6,8 @@ from decimal import Decimal
 
 import pytest
 
-from kettle import ClaudeModel, InputError, ModelError
+from kettle import ClaudeModel, InputError, ModelError, Response, Usage
+from kettle.conversation import Conversation
 from kettle.lab import load
 
 from fake_api import KEY, Raw, reply, text, tool_use
@@ -77,13 +78,18 @@ def test_cached_tokens_are_billed_once(api, rig):
 
 
 def test_hidden_thinking_counts_in_the_next_bound(api):
-    from kettle.history import History
+    model, conversation = ClaudeModel(), Conversation("", [], HELLO)
+    assert model.max_input_tokens("", conversation, []) > 1000
+    conversation.add_reply(Response([text("Hi")], usage=Usage(1000, 8000)))
+    conversation.add_text("é" * 500)
+    assert model.max_input_tokens("", conversation, []) > 9000 + 1000 + 1000
 
-    model, history = ClaudeModel(), History(HELLO)
-    assert model.max_input_tokens("", history, []) > 1000
-    history.last_bill = (9000, history.size)
-    history += [{"role": "assistant", "content": "Hi"}, {"role": "user", "content": "é" * 500}]
-    assert model.max_input_tokens("", history, []) > 9000 + 1000 + 1000
+
+def test_the_records_name_the_model_that_answered(api, rig):
+    api.queue.append(reply(text("Hi."), model="claude-haiku-4-5-20251001"))
+    result = rig.run(model=ClaudeModel("claude-haiku-4-5"))
+    (line,), (call,) = records(rig.ledger), records(rig.log, "model_call")
+    assert line["model"] == call["model"] == "claude-haiku-4-5-20251001" and result.cost_usd > 0
 
 
 @pytest.mark.parametrize("status", [429, 500, 529])

@@ -3,7 +3,7 @@ from decimal import Decimal
 import pytest
 
 from kettle import Agent, Policy
-from kettle.ledger import PRICES_DATE
+from kettle.billing import PRICES_DATE
 from kettle.parts.handover import handover
 
 from support import ALLOW

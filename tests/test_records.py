@@ -50,7 +50,7 @@ def test_every_field_of_a_run(rig):
         {**model, **second, "stop_reason": "end_turn"},
         {"event": "run_end", "status": "done", "answer": "Paid.", "model_calls": 2},
     ]
-    assert result.messages.last_bill[0] == 205
+    assert result.messages.billed_tokens == 205
 
 
 def test_a_failure_is_recorded_with_its_cause(rig):

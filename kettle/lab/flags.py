@@ -7,9 +7,9 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
+from ..billing import dollars
 from ..claude import DEFAULT_MODEL, ClaudeModel
 from ..errors import InputError
-from ..ledger import dollars
 from ..model import Model
 from ..scripted import Script, ScriptedModel
 from .console import Parser

@@ -7,8 +7,8 @@ from decimal import Decimal
 from pathlib import Path
 from typing import NamedTuple
 
+from ..billing import ZERO, dollars, is_free
 from ..clock import timestamp
-from ..ledger import ZERO, dollars
 from ..loop import Agent
 from .state import Database
 
@@ -56,8 +56,12 @@ class DailyTotal:
 
 
 def worst_cost(agent: Agent) -> Decimal:
-    """The most that one run can cost: its cap, or nothing on a free stand-in."""
-    return agent.budget_usd if agent.model.price_id else ZERO
+    """The most that one run can cost, which is its cap.
+
+    A free model's tool could still start an agent that costs money, so a run is sure to be free
+    only if `max_depth` is 0 as well.
+    """
+    return ZERO if is_free(agent.model) and agent.max_depth == 0 else agent.budget_usd
 
 
 def today() -> str:

@@ -7,9 +7,9 @@ import textwrap
 from collections.abc import Sequence
 from decimal import Decimal
 
+from ..billing import PRICES_DATE, price_of
 from ..claude import DEFAULT_MODEL
 from ..jsontext import to_json
-from ..ledger import PRICES_DATE, price_of
 from ..loop import Agent
 from ..tools import Tool
 from .text import count, visible

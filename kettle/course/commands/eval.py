@@ -13,11 +13,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 
+from ...billing import dollars
 from ...errors import InputError, KettleError
 from ...files import read_text
 from ...lab import load, make_model, practice_workdir
 from ...lab.console import short_path
-from ...ledger import dollars
 from ...loop import Agent
 from ...parts.evals import MakeAgent, Trial, evaluate, read_cases
 from ...parts.evals.cases import MAX_BYTES

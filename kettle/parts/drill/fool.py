@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Union
 
-from ...history import History
+from ...conversation import Conversation
 from ...model import Message, Schema, ToolCall
 from ...run import Run, current_run
 from .values import WRONG_TYPES, Values
@@ -70,7 +70,7 @@ class Improviser(Fool):
         self.values.read(_told(messages[-1]).replace(str(self.scratch), ""))
         offered = {tool["name"]: tool["input_schema"] for tool in tools}
         # Mostly stop in time to answer, since what the host does with an answer is a guard too.
-        last_step = isinstance(messages, History) and messages.steps >= messages.max_steps
+        last_step = isinstance(messages, Conversation) and messages.steps >= messages.max_steps
         haste = self.haste if len(messages) > 1 else 0.08
         if not offered or self.random.random() < (0.8 if last_step else haste):
             return ANSWER
@@ -78,7 +78,7 @@ class Improviser(Fool):
             self.queue = self._plan(offered, run)
         call = self.queue.pop(0)
         # A limit on steps is no limit on calls.
-        if isinstance(messages, History) and self.random.random() < 0.015:
+        if isinstance(messages, Conversation) and self.random.random() < 0.015:
             return [call] * min(MAX_BURST, messages.max_tool_calls + 1)
         return call
 

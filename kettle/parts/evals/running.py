@@ -13,11 +13,13 @@ from decimal import Decimal
 from pathlib import Path
 
 from ...audit import AuditLog
+from ...billing import dollars
 from ...errors import InputError
-from ...ledger import Ledger, dollars
+from ...ledger import Ledger
 from ...loop import Agent
 from ...model import Model
 from ...scripted import Script, ScriptedModel
+from ..daily import worst_cost
 from ..progress_bar import ProgressBar
 from .cases import Case
 from .graders import failures
@@ -73,7 +75,7 @@ class Runner:
     def run(self, case: Case, make_agent: MakeAgent, models: MakeModel, tally: Tally) -> None:
         with self._build(case, make_agent, models) as (trial, agent):
             left = max(self.cap - self.report.spent, Decimal(0))
-            squeezed = agent.model.price_id is not None and left < agent.budget_usd
+            squeezed = left < worst_cost(agent)
             agent.budget_usd = min(agent.budget_usd, left)
             agent.audit, agent.ledger = self.audit, self.ledger  # trials stay out of real records
             result = agent.run(case.task)

@@ -48,6 +48,7 @@ def build_agent(
         audit=AuditLog(workdir / "audit.jsonl"),
         ledger=Ledger(path=workdir / "ledger.jsonl"),
         budget_usd=budget_usd,
+        max_depth=0,  # its tool starts no other agent
     )
 
 

@@ -50,6 +50,7 @@ def build_agent(
         # Read, write and answer take three turns, for 1 line or for 200. The rest is for mistakes.
         max_steps=6,
         max_tool_calls=6,
+        max_depth=0,  # its tools start no other agent
         budget_usd=budget_usd,
     )
 

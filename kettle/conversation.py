@@ -1,0 +1,96 @@
+"""A conversation with a model: what it was told, what it replied, and how far this turn has got.
+
+It knows nothing of policies, budgets or records. Those belong to the run.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from .errors import ModelError
+from .jsontext import to_json
+from .messages import MessageRules, awaits_reply
+from .model import MAX_TOKENS, Block, Message, Response, Schema, ToolCall
+
+
+class Conversation(list[Message]):
+    """A list of messages that only grows, so that each one is checked and measured just once."""
+
+    def __init__(self, system: str, tools: list[Schema], messages: Iterable[Message] = ()) -> None:
+        super().__init__(messages)
+        self.system = system
+        self.tools = tools
+        # A turn lasts from one task to its answer. These four are its counts and its limits.
+        self.steps = self.max_steps = 0
+        self.tool_calls = self.max_tool_calls = 0
+        self.calls: list[ToolCall] = []  # what the last reply asked for, until all have results
+        self.results: list[Block] = []  # the results that those calls have so far
+        # The tokens that the last reply was billed for, and the bytes of messages that they cover.
+        self.billed_tokens = self.billed_size = 0
+        self._prompt_is_billed = False
+        self._prompt_size = 0  # the bytes of the system prompt and the tools
+        self._size = 0  # the bytes of the messages that have been checked
+        self._rules = MessageRules()
+
+    def add_text(self, text: str) -> None:
+        """Add a message from the user's side, such as a task."""
+        self.append({"role": "user", "content": text})
+
+    def add_reply(self, response: Response) -> None:
+        """Add the model's reply unchanged. Each call in it now needs a result."""
+        self.append({"role": "assistant", "content": response.content})
+        self.calls = response.tool_calls
+        self.billed_tokens = response.usage.all_input_tokens + response.usage.output_tokens
+        self.billed_size = self._size
+        self._prompt_is_billed = True
+
+    def open_calls(self) -> list[ToolCall]:
+        """The calls of the last reply that have no result yet."""
+        return self.calls[len(self.results) :]
+
+    def add_result(self, block: Block) -> None:
+        """Answer the first open call. The results go in as one message when all are there."""
+        self.tool_calls += 1
+        self.results.append(block)
+        if len(self.results) == len(self.calls):
+            self.append({"role": "user", "content": self.results})
+            self.calls, self.results = [], []
+
+    def check(self, system: str, tools: list[Schema]) -> None:
+        """Check and measure the new messages. Raise `ModelError` where the API would answer 400."""
+        new = self[self._rules.checked :]
+        for message in new:
+            self._rules.check(message)
+        if not self or not awaits_reply(self[-1]):
+            raise ModelError(
+                "The API would reject this: the last message must be the user's. After a turn with "
+                "tool calls, add a user message that holds a tool_result for each."
+            )
+        if not self._prompt_size:
+            self._prompt_size = len(to_json([system, tools])) + len(", ")
+        if new:
+            self._size += len(to_json(new))
+
+    def size(self) -> int:
+        """The bytes of the whole request, as of the last `check`."""
+        return self._prompt_size + self._size
+
+    def unbilled_size(self) -> int:
+        """The bytes that were added since the last bill. A new turn may have another prompt."""
+        prompt_size = 0 if self._prompt_is_billed else self._prompt_size
+        return prompt_size + self._size - self.billed_size
+
+
+def checked(
+    system: str, messages: list[Message], tools: list[Schema], max_tokens: int = MAX_TOKENS
+) -> Conversation:
+    """What a model was given, as a measured `Conversation` that the API would accept."""
+    if not 0 < max_tokens <= MAX_TOKENS:
+        raise ModelError(f"max_tokens must be from 1 to {MAX_TOKENS:,}, not {max_tokens}.")
+    if not isinstance(system, str):
+        raise ModelError(f"The system prompt must be text, not {type(system).__name__}.")
+    if not isinstance(messages, Conversation):
+        # A plain list may have been edited anywhere since the last call, so it is read in full.
+        messages = Conversation(system, tools, messages)
+    messages.check(system, tools)
+    return messages
