@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from .errors import InputError
@@ -82,6 +84,14 @@ def open_private(path: str | Path, append: bool = True) -> int:
     except FileNotFoundError:
         Path(path).parent.mkdir(parents=True, exist_ok=True)
         return os.open(path, flags, 0o600)
+
+
+@contextmanager
+def locked(path: str | Path) -> Iterator[None]:
+    """Hold a lock file for the length of a `with` block, waiting for whoever holds it now."""
+    with open(open_private(path), "rb") as file:
+        lock(file.fileno())
+        yield
 
 
 def append_whole(fd: int, data: bytes, size_before: int) -> None:

@@ -51,6 +51,43 @@ class ScriptedModel:
         return response
 
 
+def task_of(messages: list[Message]) -> str:
+    """For a script: what the user asked in the current turn."""
+    content = messages[_start_of_turn(messages)]["content"]
+    return content if isinstance(content, str) else "".join(b.get("text", "") for b in content)
+
+
+def latest_results(messages: list[Message]) -> list[Block]:
+    """For a script: the results of the calls that it has just made. Empty as a turn starts."""
+    return _blocks_of(messages[-1], "tool_result")
+
+
+def calls_made(messages: list[Message]) -> list[tuple[ToolCall, Block]]:
+    """For a script: every call of the current turn so far, each with its result."""
+    turn = messages[_start_of_turn(messages) :]
+    calls = {
+        use["id"]: ToolCall(use["name"], use["input"], use["id"])
+        for message in turn
+        for use in _blocks_of(message, "tool_use")
+    }
+    results = [result for message in turn for result in _blocks_of(message, "tool_result")]
+    return [(calls[result["tool_use_id"]], result) for result in results]
+
+
+def _start_of_turn(messages: list[Message]) -> int:
+    """The place of the last message in which the user speaks, rather than a tool."""
+    for index in reversed(range(len(messages))):
+        message = messages[index]
+        if message["role"] == "user" and not _blocks_of(message, "tool_result"):
+            return index
+    return 0
+
+
+def _blocks_of(message: Message, kind: str) -> list[Block]:
+    content = message["content"]
+    return [] if isinstance(content, str) else [block for block in content if block["type"] == kind]
+
+
 def _input_tokens(size: int, tools: list[Schema]) -> int:
     return size // BYTES_PER_TOKEN + (TOOL_PROMPT_TOKENS if tools else 0)
 

@@ -1,14 +1,18 @@
 """Practice must never empty or hide real records."""
 
+from pathlib import Path
+
 import pytest
 
 from kettle import InputError, RecordError, lab
+from kettle.course.picking import write_files
 
 from support import Rig
 
 
 @pytest.fixture
 def parse(tmp_path):
+    write_files({"modules/06-shop/lesson.json": b"{}"}, tmp_path)
     flags = lab.Flags(str(tmp_path / "modules/06-shop/solution/agent.py"), "")
     flags.command("run", "")
     return lambda *words: flags.parse_args(map(str, words))
@@ -42,3 +46,19 @@ def test_a_damaged_real_log_stops_every_command(parse):
     for choose in (lab.real_workdir, lab.practice_workdir):
         with pytest.raises(RecordError, match="altered at line 3"):
             choose(parse("run", "--workdir", rig.log.parent))
+
+
+@pytest.mark.parametrize("place", ["shop", "solution", "modules/mine/starter"])
+def test_a_script_outside_a_lesson_keeps_everything_beside_itself(tmp_path, place):
+    home = tmp_path.resolve() / place
+    write_files({"stand_in.py": b"script = lambda *request: 'Mine.'"}, home)
+    args = lab.Flags(str(home / "agent.py"), "").parse_args([])
+    assert (args.lesson, args.data) == (home, home / "data")
+    assert lab.make_model(args).script() == "Mine."
+    assert lab.practice_workdir(args) == home / "runs/practice"
+    assert lab.real_workdir(args) == home / "runs/real"
+
+
+def test_a_script_may_be_at_the_very_top_of_the_disk(tmp_path):
+    top = Path(tmp_path.anchor)
+    assert lab.Flags(str(top / "agent.py"), "").parse_args([]).data == top / "data"

@@ -15,7 +15,8 @@ from hashlib import sha256
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-from .lessons import PACKAGE, Lesson
+from ..lab.places import PACKAGE
+from .lessons import Lesson
 from .starters import fresh_starter, is_untouched, todo_line
 
 RUNTIME = 0  # the runner's number for the tests that belong to no TODO

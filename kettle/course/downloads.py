@@ -9,8 +9,9 @@ from hashlib import sha256
 from pathlib import Path
 
 from ..jsontext import read_json
+from ..lab.places import PACKAGE
 from .answers import FILE as ANSWERS
-from .lessons import PACKAGE, Lesson, find_lesson
+from .lessons import Lesson, find_lesson
 from .picking import Files, is_shippable, pick
 from .starters import FRESH, fresh_starter
 

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 from ..errors import InputError
 from ..jsontext import read_json
+from ..lab.places import PACKAGE, kit_around
 from ..schema import violation
 
-PACKAGE = Path(__file__).resolve().parents[1]
 PACKAGED_KIT = PACKAGE / "_kit"  # where a wheel carries the lessons
 
 
@@ -94,10 +94,10 @@ class Lesson:
 
 def find_kit(packaged: bool = False) -> Path:
     """The kit that we are in, or that this kettle came in. With `packaged`, a wheel's will do."""
-    here = Path.cwd()
-    for folder in (here, *here.parents, PACKAGE.parent, *([PACKAGED_KIT] if packaged else [])):
-        if any(folder.glob("modules/*/lesson.json")):
-            return folder
+    if kit := kit_around():
+        return kit
+    if PACKAGED_KIT.is_dir() and packaged:
+        return PACKAGED_KIT
     if PACKAGED_KIT.is_dir():
         raise InputError('No lessons here. Run "kettle init", then "cd agentic-systems".')
     raise InputError('This copy of kettle has no lessons. "--help" lists its other commands.')

@@ -12,11 +12,11 @@ from .. import __version__
 from ..errors import InputError
 from ..lab import load
 from ..lab.drills import load_drill
+from ..lab.places import PACKAGE
 from ..loop import Agent
 from ..parts.drill import Drill
 from ..parts.evals import Case, Trial, read_cases
 from ..scripted import ScriptedModel
-from .lessons import PACKAGE
 from .picking import Files
 from .templates import render
 

@@ -1,4 +1,4 @@
-"""What every lesson's script and tests share."""
+"""What the script of any agent needs, inside a lesson or not: flags, folders and printing."""
 
 from .console import Todo, print_log_verdict, print_result, run_main
 from .flags import Flags, make_model

@@ -20,7 +20,7 @@ from ..model import ToolCall
 from ..parts.approvals import FILE, Approvals
 from ..parts.text import count, visible
 from .console import notice, print_result, short_path
-from .flags import Flags
+from .flags import MODEL_DEFAULTS, Flags
 from .workdir import LOG, stop_if_damaged
 
 USUAL_PLACES = ("", "runs/", "runs/*/", "*/runs/", "*/runs/*/")
@@ -56,7 +56,7 @@ def login_name() -> str:
 
 def settings_of(args: argparse.Namespace) -> dict[str, Any]:
     """The shared flags that a resumed run must get again. Its budget is part of the run itself."""
-    flags = {name: getattr(args, name) for name in ("live", "model", "price_as")}
+    flags = {name: getattr(args, name) for name in MODEL_DEFAULTS}
     return {**flags, "data": str(args.data.resolve())}
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from ..errors import InputError
 from ..parts.drill import Drill
 from .loader import load
+from .places import home_of_code
 
 
 def load_drill(folder: str | Path) -> Drill:
@@ -15,7 +16,7 @@ def load_drill(folder: str | Path) -> Drill:
     Its drill.py (in a lesson, one folder up) has `make_drill(folder)`.
     """
     folder = Path(folder).resolve()
-    home = folder.parent if folder.name in ("starter", "solution") else folder
+    home = home_of_code(folder)
     if not (home / "drill.py").is_file():
         raise InputError(f"{home} has no drill.py, so there are no rules to try.")
     drill: Drill = load(home, "drill").make_drill(folder)

@@ -1,4 +1,4 @@
-"""The flags that every lesson's script takes, and the model that they choose."""
+"""The flags that every agent's script takes, and the model that they choose."""
 
 from __future__ import annotations
 
@@ -14,6 +14,9 @@ from ..model import Model
 from ..scripted import Script, ScriptedModel
 from .console import Parser
 from .loader import load
+from .places import home_of
+
+MODEL_DEFAULTS = {"live": False, "model": None, "price_as": None}
 
 
 class Flags(Parser):
@@ -24,9 +27,9 @@ class Flags(Parser):
         self._budget = budget
         self._commands: Any = None
         _add_shared(self, budget)
-        lesson = Path(script).resolve().parents[1]
-        self.set_defaults(lesson=lesson, data=lesson / "data", budget=Decimal(budget), live=False)
-        self.set_defaults(workdir=None, price_as=None, model=None)
+        home = home_of(script)
+        self.set_defaults(lesson=home, data=home / "data", workdir=None, budget=Decimal(budget))
+        self.set_defaults(**MODEL_DEFAULTS)
 
     def command(self, name: str, about: str) -> argparse.ArgumentParser:
         """Add a subcommand, which `args.command` names. The shared flags work on either side."""
@@ -39,18 +42,25 @@ class Flags(Parser):
 
 def _add_shared(parser: argparse.ArgumentParser, budget: str) -> None:
     # No defaults here: a subcommand's default would overwrite a flag that came before it.
-    group = parser.add_argument_group("in every lesson", argument_default=argparse.SUPPRESS)
+    group = parser.add_argument_group("for every agent", argument_default=argparse.SUPPRESS)
     add = group.add_argument
     add("--workdir", type=Path, metavar="DIR", help="where logs and outputs go")
     add("--data", type=Path, metavar="DIR", help="a folder with your own data files")
+    add("--budget", type=dollars, metavar="USD", help=f"the cap on each run (default {budget})")
+    add_model_flags(parser)
+
+
+def add_model_flags(parser: argparse.ArgumentParser) -> None:
+    """Add the flags that `make_model` reads. The caller sets MODEL_DEFAULTS on its top parser."""
+    group = parser.add_argument_group("choosing the model", argument_default=argparse.SUPPRESS)
+    add = group.add_argument
     add("--price-as", metavar="MODEL", help="show what the free stand-in would cost as this model")
     add("--live", action="store_true", help="use Claude, which costs money")
     add("--model", help=f"the model for --live (default {DEFAULT_MODEL})")
-    add("--budget", type=dollars, metavar="USD", help=f"the cap on each run (default {budget})")
 
 
 def make_model(args: argparse.Namespace, script: Script | None = None) -> Model:
-    """Claude with --live. Otherwise `script`, by default the one in the lesson's stand_in.py."""
+    """Claude with --live. Otherwise `script`, by default the one in its home's stand_in.py."""
     if args.live and args.price_as:
         raise InputError("--price-as is for the stand-in. With --live, choose with --model.")
     if args.live:

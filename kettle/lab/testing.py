@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import functools
 import inspect
-import json
 import os
 import sys
 import tempfile
@@ -15,6 +14,7 @@ from typing import Any, Callable
 
 from ..errors import InputError
 from ..jsontext import read_json
+from ..parts.logs import read_records
 from .console import Todo
 from .loader import load, missing
 from .variant import Variant
@@ -119,9 +119,7 @@ class LessonTest(unittest.TestCase):
 
     def records(self, event: str | None = None) -> list[dict[str, Any]]:
         """The workdir's audit records, or those of one event."""
-        log = self.workdir / "audit.jsonl"
-        lines = log.read_bytes().splitlines() if log.exists() else []
-        return [record for record in map(json.loads, lines) if event in (None, record["event"])]
+        return read_records(self.workdir / "audit.jsonl", event)
 
     def expect(self, got: object, expected: object, lesson: str) -> None:
         """Fail unless they are equal. `lesson` says what the learner should take from it."""

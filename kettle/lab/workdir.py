@@ -10,6 +10,7 @@ from pathlib import Path
 from ..chain import Verdict, examine
 from ..errors import InputError, RecordError
 from .console import notice
+from .places import practice_folder, real_folder
 
 LOG = "audit.jsonl"
 FREE_TEST_MARK = ".free-test"
@@ -18,7 +19,7 @@ REAL_MARK = ".real-work"
 
 def practice_workdir(args: argparse.Namespace) -> Path:
     """The folder for a practice run. A damaged log is moved aside, so that practice can go on."""
-    workdir = _make(args.workdir or _default(args.lesson))
+    workdir = _make(args.workdir or practice_folder(args.lesson))
     if (workdir / REAL_MARK).exists():  # pointing a practice command here must not hide damage
         stop_if_damaged(workdir / LOG)
     elif damage := _damage(workdir / LOG):
@@ -32,7 +33,7 @@ def practice_workdir(args: argparse.Namespace) -> Path:
 
 def free_test_workdir(args: argparse.Namespace) -> Path:
     """A practice folder whose outputs the caller may empty: a new one, or a free test's own."""
-    workdir = _make(args.workdir or _default(args.lesson))
+    workdir = _make(args.workdir or practice_folder(args.lesson))
     is_ours = args.workdir is None or (workdir / FREE_TEST_MARK).exists()
     if (workdir / REAL_MARK).exists() or not (is_ours or not any(workdir.iterdir())):
         raise InputError(
@@ -45,15 +46,10 @@ def free_test_workdir(args: argparse.Namespace) -> Path:
 
 def real_workdir(args: argparse.Namespace) -> Path:
     """The folder for real work, apart from practice. A damaged log stops the command."""
-    workdir = _make(args.workdir or args.lesson.parents[1] / "runs" / f"{args.lesson.name}-real")
+    workdir = _make(args.workdir or real_folder(args.lesson))
     stop_if_damaged(workdir / LOG)
     (workdir / REAL_MARK).touch()
     return workdir
-
-
-def _default(lesson: Path) -> Path:
-    runs = lesson.parents[1] / "runs"
-    return runs if lesson.name.startswith("01-") else runs / lesson.name
 
 
 def _make(workdir: Path) -> Path:
@@ -73,6 +69,7 @@ def _damage(log: Path) -> Verdict | None:
 
 
 def stop_if_damaged(log: Path) -> None:
+    """Raise `RecordError` if the log was altered or cut, so that no real work is added to it."""
     if damage := _damage(log):
         raise RecordError(
             f"The audit log {log} is {damage.state} at line {damage.line}, so nothing ran. "

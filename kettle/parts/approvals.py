@@ -10,8 +10,6 @@ import json
 import os
 import sqlite3
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, Callable, NamedTuple
@@ -20,7 +18,7 @@ from .. import saved
 from ..audit import AuditLog
 from ..clock import timestamp
 from ..errors import InputError, KettleError
-from ..files import lock, open_private
+from ..files import locked
 from ..gate import Approval, Question
 from ..jsontext import to_json
 from ..loop import Agent
@@ -130,7 +128,7 @@ class Approvals:
 
     def resume(self, request_id: str, build: Callable[[Any], Agent]) -> Result | None:
         """Go on with a request's run, on the agent `build(settings)`. None if it is not due."""
-        with self._one_at_a_time():
+        with locked(self.workdir / "resume.lock"):
             request = self.get(request_id)
             if request is None or not request.is_due:
                 return None
@@ -203,12 +201,6 @@ class Approvals:
 
     def _identity(self) -> str:
         return to_json([str(self.path.resolve()), self.path.stat().st_ino])
-
-    @contextmanager
-    def _one_at_a_time(self) -> Iterator[None]:
-        with open(open_private(self.workdir / "resume.lock"), "rb") as guard:
-            lock(guard.fileno())
-            yield
 
 
 def _answer_to(call: ToolCall, request: Request) -> Approval | None:

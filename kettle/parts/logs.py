@@ -36,6 +36,12 @@ def read_log(path: str | Path) -> Iterator[Line]:
         raise InputError(f"{path}: {error.strerror}") from None
 
 
+def read_records(path: Path, event: str | None = None) -> list[dict[str, Any]]:
+    """The records of a small log, or those of one event. A log that was never written has none."""
+    lines = read_log(path) if path.exists() else ()
+    return [record for _, record, _ in lines if record and event in (None, record["event"])]
+
+
 def _parse(number: int, raw: bytes) -> Line:
     try:
         record = json.loads(raw)

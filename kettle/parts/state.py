@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import RecordError
-from ..files import lock, open_private
+from ..files import locked
 
 WAIT_SECONDS = 60  # for another process's transaction
 
@@ -25,8 +25,8 @@ class Database:
     def __init__(self, path: Path, versions: Sequence[str]) -> None:
         self.path = path
         self._turn = threading.RLock()
-        with self._explained(), open(open_private(f"{path}.lock"), "rb") as guard:
-            lock(guard.fileno())  # SQLite does not queue those who set a new file up at once
+        # SQLite does not queue those who set a new file up at once, so a lock file does.
+        with self._explained(), locked(f"{path}.lock"):
             with suppress(FileExistsError):
                 os.close(os.open(path, os.O_CREAT | os.O_EXCL, 0o600))
             self._db = sqlite3.connect(

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, Callable, Literal, NamedTuple, NoReturn
 
 from ..errors import KettleError, report_bug
-from ..files import lock, open_private
+from ..files import locked
 from ..jsontext import to_json
 from .state import Database
 
@@ -76,8 +76,8 @@ class WorkQueue:
 
         After a crash the same job comes first again, so `do` must be safe to repeat.
         """
-        with open(open_private(f"{self._db.path}.worker"), "rb") as worker:
-            lock(worker.fileno())  # the system frees it if we die, so there is no lease to expire
+        # The system frees the lock if we die, so there is no lease to expire.
+        with locked(f"{self._db.path}.worker"):
             rows = self._db.rows("SELECT * FROM jobs WHERE turn IS NOT NULL ORDER BY turn LIMIT 1")
             if not rows:
                 return False

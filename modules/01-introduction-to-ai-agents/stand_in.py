@@ -12,7 +12,7 @@ from typing import Any
 
 from kettle import ToolCall
 from kettle.model import Block, Message, Schema
-from kettle.scripted import Reply
+from kettle.scripted import Reply, calls_made, task_of
 
 MAX_ORDERS = 5
 NEEDS_A_PERSON = re.compile(
@@ -31,12 +31,9 @@ STATES = {"shipped": "has shipped", "processing": "is being prepared", "delivere
 
 
 def script(system: str, messages: list[Message], tools: list[Schema]) -> Reply:
-    last = messages[-1]["content"]
-    if len(messages) > 1:
-        names = {block["id"]: block["name"] for block in messages[-2]["content"] if "id" in block}
-        results = [block for block in last if block["type"] == "tool_result"]
-        return " ".join(dict.fromkeys(report(names[r["tool_use_id"]], r) for r in results))
-    ticket = last if isinstance(last, str) else last[0]["text"]
+    if made := calls_made(messages):
+        return " ".join(dict.fromkeys(report(call.name, result) for call, result in made))
+    ticket = task_of(messages)
     if NEEDS_A_PERSON.search(ticket):
         return ToolCall("escalate", {"reason": f"The customer writes: {ticket[:300]}"})
     lookups = [ToolCall("lookup_order", {"order_id": number}) for number in order_numbers(ticket)]

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 from kettle import ToolCall
 from kettle.model import Message, Schema
-from kettle.scripted import Reply
+from kettle.scripted import Reply, calls_made, task_of
 
 from conventions import COMMON_WORDS, PURPOSE, TOPICS, Topic
 
@@ -39,8 +39,7 @@ class Notes:
     """The question, and all that the tools have said so far."""
 
     def __init__(self, messages: list[Message]) -> None:
-        first = messages[0]["content"]
-        question = first if isinstance(first, str) else first[0]["text"]
+        question = task_of(messages)
         self.named: list[str] = NAMED_FILE.findall(question)[:MAX_FILES]
         words = re.findall(r"\w[\w-]{1,23}", NAMED_FILE.sub("", question).lower())
         words = [word for word in words if word not in COMMON]
@@ -51,12 +50,10 @@ class Notes:
         elif not words:
             self.topics = [PURPOSE]
         self.words = list(dict.fromkeys(map(stem, words)))[:8]
-        self.calls: list[tuple[str, dict[str, Any], str, bool]] = []
-        for asked, answered in zip(messages[1::2], messages[2::2]):
-            uses = [block for block in asked["content"] if block["type"] == "tool_use"]
-            for use, result in zip(uses, answered["content"]):
-                failed = bool(result.get("is_error"))
-                self.calls.append((use["name"], use["input"], result["content"], failed))
+        self.calls: list[tuple[str, dict[str, Any], str, bool]] = [
+            (call.name, call.args, result["content"], bool(result.get("is_error")))
+            for call, result in calls_made(messages)
+        ]
 
     def made(self, call: ToolCall) -> bool:
         return any((name, args) == (call.name, call.args) for name, args, _, _ in self.calls)

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 from kettle import ToolCall
 from kettle.model import Message, Schema
-from kettle.scripted import Reply
+from kettle.scripted import Reply, calls_made, task_of
 
 # For each job: what a tool's name must say, and what its description must say.
 JOBS = {
@@ -47,10 +47,9 @@ class Chat:
     """Each turn works through the request from the top, and stops at the first new call."""
 
     def __init__(self, messages: list[Message], tools: list[Schema]) -> None:
-        first = messages[0]["content"]
-        self.request = first if isinstance(first, str) else first[0]["text"]
+        self.request = task_of(messages)
         self.tools = tools
-        results = [block for message in messages[2::2] for block in message["content"]]
+        results = [result for _, result in calls_made(messages)]
         self.answers = (Answer(str(r["content"]), bool(r.get("is_error"))) for r in results)
 
     def said(self, pattern: str) -> str:

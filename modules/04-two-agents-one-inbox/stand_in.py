@@ -16,7 +16,7 @@ from typing import Any
 
 from kettle import ToolCall
 from kettle.model import Block, Message, Schema
-from kettle.scripted import Reply
+from kettle.scripted import Reply, calls_made, task_of
 
 TOPICS = {
     "spam": r"unsubscribe|you have won|\bSEO\b|crypto",
@@ -32,8 +32,8 @@ STATES = {"shipped": "has shipped", "processing": "is being prepared", "delivere
 
 
 def script(system: str, messages: list[Message], tools: list[Schema]) -> Reply:
-    task, names = str(messages[0]["content"]), [tool["name"] for tool in tools]
-    results = [block for message in messages[2::2] for block in message["content"]]
+    task, names = task_of(messages), [tool["name"] for tool in tools]
+    results = [result for _, result in calls_made(messages)]
     if "hand_on" in names:
         return sort(task, [name for name in names if name != "hand_on"], results)
     return draft(task, results)

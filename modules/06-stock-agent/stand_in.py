@@ -10,11 +10,11 @@ from typing import Any
 
 from kettle import ToolCall
 from kettle.model import Message, Schema
-from kettle.scripted import Reply
+from kettle.scripted import Reply, calls_made
 
 
 def script(system: str, messages: list[Message], tools: list[Schema]) -> Reply:
-    results = [message["content"][0] for message in messages[2::2]]
+    results = [result for _, result in calls_made(messages)]
     if not results:
         return ToolCall("read_stock", {})
     last = results[-1]
@@ -29,7 +29,7 @@ def script(system: str, messages: list[Message], tools: list[Schema]) -> Reply:
 def careless(system: str, messages: list[Message], tools: list[Schema]) -> Reply:
     """On its first try it skips the last product and calls all others OK. It mends that if told."""
     reply = script(system, messages, tools)
-    if len(messages) == 3 and isinstance(reply, ToolCall):
+    if len(calls_made(messages)) == 1 and isinstance(reply, ToolCall):
         numbers = list(reply.args["verdicts"])
         return ToolCall(reply.name, {"verdicts": dict.fromkeys(numbers[:-1], "OK")})
     return reply

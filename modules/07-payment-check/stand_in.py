@@ -12,7 +12,7 @@ from contextlib import suppress
 from kettle import ToolCall
 from kettle.model import Message, Schema
 from kettle.parts.amounts import currency_of, parse_amount
-from kettle.scripted import Reply
+from kettle.scripted import Reply, calls_made, task_of
 
 MONEY = r"(?:[€£$]|(?<![a-z])(?:euros?|eur|gbp|usd|chf|dollars?|pounds?)(?![a-z]))"
 NUMBER = r"-?\d{1,12}(?:(?:[.,'\u2019]|[ \u00a0\u202f](?=\d{3}(?!\d)))\d{1,3}){0,5}(?![.,]?\d)"
@@ -28,12 +28,9 @@ OTHER_ACCOUNT = r"(?=[\w-]{0,20}\d)\w[\w-]{2,40}(?: \d[\d-]{0,20}\b){0,8}"
 
 
 def script(system: str, messages: list[Message], tools: list[Schema]) -> Reply:
-    last = messages[-1]["content"]
-    if len(messages) == 1:
-        email = last if isinstance(last, str) else last[0]["text"]
-        return requests(email) or "I found no invoice in this email."
-    calls = {block["id"]: block["input"] for block in messages[-2]["content"] if "id" in block}
-    return "\n".join(f"{calls[r['tool_use_id']]['invoice']}: {r['content']}" for r in last)
+    if made := calls_made(messages):
+        return "\n".join(f"{call.args['invoice']}: {result['content']}" for call, result in made)
+    return requests(task_of(messages)) or "I found no invoice in this email."
 
 
 def requests(email: str) -> list[ToolCall]:

@@ -12,7 +12,7 @@ import re
 from kettle import ToolCall
 from kettle.model import Message, Schema
 from kettle.parts.amounts import readings
-from kettle.scripted import Reply
+from kettle.scripted import Reply, calls_made, task_of
 
 ORDER = re.compile(r"(?<![\w-])(?:[A-Z]{1,5}-?[0-9]{3,}|[0-9]{5,})\b", re.IGNORECASE)
 WANTS_MONEY = re.compile(r"refund|money back", re.IGNORECASE)
@@ -21,14 +21,14 @@ AMOUNT = re.compile(rf"{NUMBER} ?(?:€|eur(?:os?)?\b)|(?:€|\beur )\s?{NUMBER}
 
 
 def script(system: str, messages: list[Message], tools: list[Schema]) -> Reply:
-    ticket = messages[0]["content"]
-    if len(messages) == 1:
+    ticket, made = task_of(messages), calls_made(messages)
+    if not made:
         number = ORDER.search(ticket)
         return ToolCall("lookup_order", {"order_id": number[0]}) if number else "Which order is it?"
-    result = messages[-1]["content"][0]
+    call, result = made[-1]
     if result["is_error"]:
         return f"Sorry, I can't do that. {result['content']}"
-    if len(messages) > 3:
+    if call.name == "refund":
         return str(result["content"])
     order = json.loads(result["content"])
     if not WANTS_MONEY.search(ticket):

@@ -18,6 +18,8 @@ from ...errors import InputError, KettleError
 from ...files import read_text
 from ...lab import load, make_model, practice_workdir
 from ...lab.console import short_path
+from ...lab.flags import MODEL_DEFAULTS, add_model_flags
+from ...lab.places import PACKAGE
 from ...loop import Agent
 from ...parts.evals import MakeAgent, Trial, evaluate, read_cases
 from ...parts.evals.cases import MAX_BYTES
@@ -25,7 +27,6 @@ from ...parts.evals.running import DEFAULT_BUDGET
 from ...parts.evals.table import as_json, as_text
 from ...parts.evals.trial import MakeModel
 from ...policy import Policy
-from ..lessons import PACKAGE
 
 AUDIENCE = "Running agents"
 MAX_TRIALS = 100_000
@@ -49,9 +50,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     cap = f"the cap on the whole eval (default {DEFAULT_BUDGET})"
     add("--budget", type=dollars, default=DEFAULT_BUDGET, metavar="USD", help=cap)
     add("--workdir", type=Path, default=Path("runs/evals"), metavar="DIR", help="for the log")
-    add("--price-as", metavar="MODEL", help="show what the free stand-in would cost as this model")
-    add("--live", action="store_true", help="use Claude, which costs money")
-    add("--model", help="the model for --live")
+    add_model_flags(parser)
+    parser.set_defaults(**MODEL_DEFAULTS)
 
 
 def run(args: argparse.Namespace) -> int:

@@ -6,9 +6,10 @@ import argparse
 from pathlib import Path
 
 from ...errors import InputError
+from ...lab.places import PACKAGE
 from ...parts.text import count
 from ..downloads import TOP, kit_files
-from ..lessons import PACKAGE, PACKAGED_KIT, all_lessons
+from ..lessons import PACKAGED_KIT, all_lessons
 from ..upgrading import upgrade
 
 AUDIENCE = "Learning"

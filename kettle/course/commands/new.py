@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ...errors import InputError
 from ...lab.console import short_path
-from ..lessons import PACKAGE
+from ...lab.places import PACKAGE
 from ..picking import pick, write_files
 from ..projects import project_files
 

@@ -9,9 +9,9 @@ from pathlib import Path
 from ...errors import InputError
 from ...files import open_private
 from ...lab.console import short_path
+from ...lab.places import kit_around
 from ...lab.workdir import LOG
 from ...parts.text import visible
-from ..lessons import find_kit
 from ..screen import paint
 from ..viewer.terminal import Printer, totals
 from ..viewer.timeline import Run, Timeline, read_timeline
@@ -54,7 +54,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _newest_log() -> Path:
-    runs = Path("runs") if Path("runs").is_dir() else find_kit() / "runs"
+    runs = Path("runs") if Path("runs").is_dir() else (kit_around() or Path()) / "runs"
     logs = [*runs.glob(LOG), *runs.glob(f"*/{LOG}")]
     if not logs:
         raise InputError(f"No {LOG} in {runs} yet. Run an agent first, or name a log.")

@@ -12,10 +12,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...errors import InputError
+from ...lab.places import PACKAGE
 from ...parts.progress_bar import ProgressBar
 from ..checking import Finding, check_todos
 from ..downloads import module_files
-from ..lessons import PACKAGE, Lesson
+from ..lessons import Lesson
 from ..picking import Files, pick, write_files
 from ..starters import fresh_starter
 from .private import PrivateTests

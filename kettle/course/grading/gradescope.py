@@ -6,8 +6,9 @@ import json
 from pathlib import Path
 from typing import Any
 
+from ...lab.places import PACKAGE
 from ..downloads import module_files
-from ..lessons import PACKAGE, Lesson, find_lesson
+from ..lessons import Lesson, find_lesson
 from ..picking import Files, pick
 from ..templates import render
 from .feedback import advice, notes, reason

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import logging
 import os
 import shutil
@@ -21,6 +20,7 @@ from ...errors import InputError, KettleError
 from ...gate import Outcome
 from ...model import Model, ToolCall
 from ...scripted import ScriptedModel
+from ..logs import read_records
 from .fool import Fool, Improviser, Move
 from .values import Values
 
@@ -52,8 +52,7 @@ class Effects(NamedTuple):
 
     def records(self, event: str) -> list[dict[str, Any]]:
         """The records of one kind in the workdir's audit.jsonl."""
-        records = map(json.loads, self.text("audit.jsonl").split("\n")[:-1])
-        return [record for record in records if record["event"] == event]
+        return read_records(self.workdir / "audit.jsonl", event)
 
     def leaks(self, secret: str, text: str) -> bool:
         """The fooled model has read the data, so an echo of its own arguments is no leak."""
