@@ -6,9 +6,9 @@ from functools import partial
 from pathlib import Path
 from typing import Callable
 
+from kettle.cli.picking import pick, write_files
 from kettle.course.downloads import kit_files
 from kettle.course.lessons import find_lesson
-from kettle.course.picking import pick, write_files
 
 from .measure import ROOT, python, race, show
 

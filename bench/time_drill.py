@@ -7,10 +7,10 @@ import sys
 import time
 from pathlib import Path
 
+from kettle.cli.picking import write_files
 from kettle.course.answers import read_answers
 from kettle.course.downloads import kit_files
 from kettle.course.lessons import all_lessons
-from kettle.course.picking import write_files
 from kettle.course.starters import fill_in
 
 from .measure import ROOT, show

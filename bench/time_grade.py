@@ -7,9 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
+from kettle.cli.picking import write_files
 from kettle.course.downloads import TOP, kit_files, zip_bytes
 from kettle.course.lessons import Lesson, find_lesson
-from kettle.course.picking import write_files
 from kettle.course.starters import fill_in
 
 from .measure import ROOT, medians, python, seconds, show

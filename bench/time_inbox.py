@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
-from kettle.course.picking import write_files
+from kettle.cli.picking import write_files
 
 from .measure import ROOT, peak_megabytes, python, race, show
 

@@ -7,9 +7,9 @@ from functools import partial
 from pathlib import Path
 
 from kettle import AuditLog
+from kettle.cli.picking import write_files
 from kettle.course.downloads import kit_files
 from kettle.course.lessons import all_lessons
-from kettle.course.picking import write_files
 from kettle.parts.tables import read_table
 
 from .measure import ROOT, peak_megabytes, python, race, seconds, show

@@ -1,4 +1,34 @@
-from .course.cli import main
+"""`python3 -m kettle`: the commands for running agents, and the course's if it is here."""
+
+from __future__ import annotations
+
+import sys
+
+from .cli import commands
+from .cli.dispatch import commands_in, dispatch
+from .lab.console import run_main
+from .lab.places import PACKAGE
+
+
+def main() -> None:
+    """Run the command that was typed, and exit with its code."""
+    run_main(lambda: run_command(sys.argv[1:]))
+
+
+def run_command(words: list[str]) -> int:
+    """Run one command and return its exit code."""
+    return dispatch(words, all_commands())
+
+
+def all_commands() -> dict[str, str]:
+    """Each command's module, by the command's name."""
+    found = commands_in(commands)
+    if (PACKAGE / "course" / "__init__.py").exists():  # a project's copy of kettle has no course
+        from .course import commands as course_commands
+
+        found.update(commands_in(course_commands))
+    return found
+
 
 if __name__ == "__main__":
     main()

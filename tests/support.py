@@ -7,9 +7,9 @@ import sys
 from pathlib import Path
 
 from kettle import Agent, AuditLog, Ledger, Policy, ScriptedModel, ToolCall, ToolRegistry
+from kettle.cli.picking import write_files
 from kettle.course.downloads import kit_files
 from kettle.course.lessons import find_lesson
-from kettle.course.picking import write_files
 
 ROOT = Path(__file__).resolve().parents[1]
 ALLOW = {"action": "allow", "reason": "For the test."}

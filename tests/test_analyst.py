@@ -7,7 +7,7 @@ import tracemalloc
 import pytest
 
 from kettle import ScriptedModel, ToolCall, ToolError
-from kettle.course.picking import write_files
+from kettle.cli.picking import write_files
 from kettle.lab import load
 
 from fake_api import reply, text, tool_use

@@ -11,7 +11,7 @@ import pytest
 from bench.serving import wait_until
 from bench.time_chat import SCRIPT, SECRET, TOKEN, FakeSlack, chat_server, mention, send
 from kettle import InputError, ScriptedModel, ToolCall, verify
-from kettle.course.picking import write_files
+from kettle.cli.picking import write_files
 from kettle.course.starters import fill_in
 from kettle.lab import load
 from kettle.parts.hosting import hosted

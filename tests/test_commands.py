@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
-from kettle.course.cli import command_names
-from kettle.course.picking import pick, write_files
+from kettle.__main__ import all_commands
+from kettle.cli.picking import pick, write_files
 
 from support import kettle, lesson, python, unpack
 
@@ -139,4 +139,4 @@ def test_bad_usage_is_one_line_and_exit_2(kit, words):
 
 def test_help_names_every_command():
     shown = kettle("--help").stdout
-    assert all(f"\n  {name} " in shown for name in command_names())
+    assert all(f"\n  {name} " in shown for name in all_commands())

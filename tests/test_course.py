@@ -5,11 +5,11 @@ import zipfile
 
 import pytest
 
+from kettle.cli.picking import write_files
 from kettle.course.answers import read_answers
 from kettle.course.checking import check_lesson
 from kettle.course.downloads import TOP, kit_files, module_files, zip_bytes
 from kettle.course.lessons import Lesson, all_lessons
-from kettle.course.picking import write_files
 from kettle.course.starters import fill_in
 
 from support import ROOT, kettle, python, unpack

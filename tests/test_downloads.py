@@ -10,9 +10,9 @@ import zipfile
 
 import pytest
 
+from kettle.cli.picking import pick, write_files
 from kettle.course.downloads import MANIFEST, TOP, kit_files, module_files
 from kettle.course.lessons import all_lessons
-from kettle.course.picking import pick, write_files
 
 from support import ROOT, kettle, lesson, python, unpack
 

@@ -6,10 +6,10 @@ from random import Random
 import pytest
 
 from kettle import Agent, InputError, KettleError, Policy, ToolCall, ToolError, ToolRegistry
+from kettle.cli.picking import pick, write_files
 from kettle.course.answers import read_answers
 from kettle.course.downloads import module_files
 from kettle.course.lessons import all_lessons
-from kettle.course.picking import pick, write_files
 from kettle.course.starters import fill_in
 from kettle.lab.drills import load_drill
 from kettle.parts.drill import Drill, describe

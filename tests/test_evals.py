@@ -9,8 +9,8 @@ from itertools import combinations
 import pytest
 
 from kettle import Agent, InputError, Policy, ScriptedModel, ToolCall, ToolError, ToolRegistry
-from kettle.course.cli import dispatch
-from kettle.course.picking import pick, write_files
+from kettle.__main__ import run_command
+from kettle.cli.picking import pick, write_files
 from kettle.lab import load
 from kettle.parts.evals import evaluate, read_cases
 from kettle.parts.evals.stats import beyond_chance, interval, pass_hat_k
@@ -69,7 +69,7 @@ def run(cases, tmp_path):
 @pytest.fixture
 def command(tmp_path, capsys):
     def command(*words):
-        code = dispatch(["eval", *map(str, words), "--workdir", str(tmp_path / "work")])
+        code = run_command(["eval", *map(str, words), "--workdir", str(tmp_path / "work")])
         return code, capsys.readouterr().out
 
     return command

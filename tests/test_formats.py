@@ -9,8 +9,8 @@ from decimal import Decimal
 import pytest
 
 from kettle import Policy, verify
+from kettle.cli.picking import write_files
 from kettle.course.downloads import MANIFEST
-from kettle.course.picking import write_files
 
 from support import PAY, ROOT, Rig, kettle, lesson, python, records, unpack
 

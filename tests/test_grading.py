@@ -12,11 +12,11 @@ from pathlib import Path
 
 import pytest
 
+from kettle.cli.picking import pick, write_files
 from kettle.course.downloads import kit_files
 from kettle.course.grading.grader import Grader, open_grader
 from kettle.course.grading.submissions import find_submissions
 from kettle.course.lessons import all_lessons
-from kettle.course.picking import pick, write_files
 
 from classroom import FOLDER, FRESH, HALF, LESSON, RIGHT, answering, rows, told, under, zipped
 from support import ROOT, kettle, unpack
@@ -74,7 +74,7 @@ def batch(kit):
     helped["my.py"] = b"def ends(response): return not response.tool_calls"
     saved_on_windows = {n: b"\xef\xbb\xbf" + c.replace(b"\n", b"\r\n") for n, c in RIGHT.items()}
     unseeds = f"import os; os.environ['KIT_SEED'] = ''\n{ENDS}"
-    runner = "import kettle.lab.runner as r; r._run = lambda test: {'passed': True}"
+    runner = "import kettle.course.runner as r; r._run = lambda test: {'passed': True}"
     cases = {
         "right": (loop(no_key), "11111", "graded", "5 of 5"),
         "José Ω": (saved_on_windows, "11111", "graded", "José Ω: 5 of 5"),

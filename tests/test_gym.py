@@ -11,7 +11,7 @@ from datetime import datetime, timedelta
 import pytest
 
 from kettle import Agent, InputError, Policy, ScriptedModel, ToolError, lab, verify
-from kettle.course.picking import pick, write_files
+from kettle.cli.picking import pick, write_files
 
 from support import ROOT, lesson, python, records, unpack
 from transcripts import matches

@@ -16,7 +16,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kettle import InputError, verify
-from kettle.course.picking import write_files
+from kettle.cli.picking import write_files
 from kettle.lab import load
 from kettle.parts.mail import Mail, parse_mail
 

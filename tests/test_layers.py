@@ -2,12 +2,15 @@
 
 import ast
 import sys
+from graphlib import TopologicalSorter
 
 import pytest
 
-from support import ROOT
+from kettle.__main__ import all_commands
 
-LAYERS = ["runtime", "parts", "lab", "course"]
+from support import ROOT, kettle
+
+LAYERS = ["runtime", "parts", "lab", "cli", "course"]
 FILES = [path for path in (ROOT / "kettle").rglob("*.py") if path.name != "__main__.py"]
 
 
@@ -31,6 +34,34 @@ def test_no_layer_imports_one_above_it():
         own = layer(path.relative_to(ROOT).parts)
         for name in imports(path, ast.walk(ast.parse(path.read_bytes()))):
             assert name[0] != "kettle" or layer(name) <= own, f"{path} imports {name}"
+
+
+def module_name(path):
+    return ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__")
+
+
+def test_there_is_no_import_circle():
+    """Imports inside functions, and those that only a type checker sees, count too."""
+    known, needs = set(map(module_name, FILES)), {}
+    for path in FILES:
+        names = imports(path, ast.walk(ast.parse(path.read_bytes())))
+        modules = {".".join(name if ".".join(name) in known else name[:-1]) for name in names}
+        needs[module_name(path)] = modules & known
+    assert set(TopologicalSorter(needs).static_order()) == known  # it raises for a circle
+
+
+def test_every_command_file_is_listed():
+    files = {module_name(path) for path in ROOT.glob("kettle/*/commands/[a-z]*.py")}
+    assert files == {*all_commands().values(), "kettle.cli.commands.drill"}
+
+
+def test_a_project_has_the_commands_for_running_an_agent_and_no_course(tmp_path):
+    project = tmp_path / "mine"
+    assert kettle("new", project).returncode == 0 and not (project / "kettle/course").exists()
+    shown = kettle(cwd=project).stdout
+    assert "drill" in shown and "approve" in shown and "Learning" not in shown
+    assert kettle("check", cwd=project).returncode == 2
+    assert kettle("rubric", cwd=project).stdout.count("/5") == 5
 
 
 @pytest.mark.skipif(sys.version_info < (3, 10), reason="needs sys.stdlib_module_names")

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kettle import InputError
-from kettle.course.picking import write_files
+from kettle.cli.picking import write_files
 from kettle.parts.mail import Mail, mail_files, parse_mail, read_inbox
 
 

@@ -6,10 +6,10 @@ import shutil
 import pytest
 
 from kettle import verify
-from kettle.course.cli import dispatch
-from kettle.course.picking import write_files
-from kettle.course.projects import Project, project_files
-from kettle.course.rubric import AUTOMATIC, FOR_AN_INSTRUCTOR
+from kettle.__main__ import run_command
+from kettle.cli.picking import write_files
+from kettle.cli.projects import Project, project_files
+from kettle.cli.rubric import AUTOMATIC, FOR_AN_INSTRUCTOR
 from kettle.errors import InputError
 from kettle.lab import load
 from kettle.lab.drills import load_drill
@@ -51,7 +51,7 @@ def test_a_bad_or_taken_name_writes_nothing(name, tmp_path, monkeypatch):
     (tmp_path / "file").write_text("mine")
     (tmp_path / "empty").mkdir()
     with pytest.raises(InputError):
-        dispatch(["new", name])
+        run_command(["new", name])
     assert sorted(path.name for path in tmp_path.rglob("*")) == ["empty", "file"]
     assert (tmp_path / "file").read_text() == "mine"
 
@@ -61,9 +61,9 @@ def test_a_full_disk_leaves_no_half_project(tmp_path, monkeypatch):
         write_files({"agent.py": b""}, folder)
         raise OSError("No space left on device")
 
-    monkeypatch.setattr("kettle.course.commands.new.write_files", fill_up)
+    monkeypatch.setattr("kettle.cli.commands.new.write_files", fill_up)
     with pytest.raises(OSError):
-        dispatch(["new", str(tmp_path / "mine")])
+        run_command(["new", str(tmp_path / "mine")])
     assert list(tmp_path.iterdir()) == []
 
 

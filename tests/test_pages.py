@@ -1,4 +1,4 @@
-from kettle.course.pages import page
+from kettle.cli.pages import page
 
 from browser import is_elsewhere, watch
 

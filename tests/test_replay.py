@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kettle import Approval, Decision, InputError, Policy, ToolCall
-from kettle.course.cli import dispatch
+from kettle.__main__ import run_command
 from kettle.parts.evals.replay import replay
 
 from support import ALLOW, PAY, Rig
@@ -30,7 +30,7 @@ def command(rig, tmp_path, capsys):
     (tmp_path / "new.json").write_text('{"default": "deny"}')
 
     def command(*words):
-        code = dispatch(["replay", str(rig.log), "--policy", str(tmp_path / "new.json"), *words])
+        code = run_command(["replay", str(rig.log), "--policy", str(tmp_path / "new.json"), *words])
         return code, *capsys.readouterr()
 
     return command

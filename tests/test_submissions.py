@@ -7,11 +7,11 @@ import zipfile
 import pytest
 
 from kettle import InputError
+from kettle.cli.picking import write_files
 from kettle.course.downloads import kit_files
 from kettle.course.grading import listing, work
 from kettle.course.grading.grader import open_grader
 from kettle.course.grading.submissions import find_submissions
-from kettle.course.picking import write_files
 
 from classroom import FOLDER, FRESH, HALF, LESSON, RIGHT, odd_zip, under, zipped
 

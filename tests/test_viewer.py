@@ -8,12 +8,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kettle import Agent, AuditLog, Policy, ScriptedModel, ToolCall, ToolRegistry
+from kettle.__main__ import run_command
 from kettle.chain import Verdict
-from kettle.course.cli import dispatch
-from kettle.course.viewer import timeline
-from kettle.course.viewer.steps import DESCRIBERS
-from kettle.course.viewer.terminal import Printer
-from kettle.course.viewer.webpage import webpage
+from kettle.cli.viewer import timeline
+from kettle.cli.viewer.steps import DESCRIBERS
+from kettle.cli.viewer.terminal import Printer
+from kettle.cli.viewer.webpage import webpage
 from kettle.errors import InputError
 from kettle.gate import Approval
 from kettle.parts.logs import Line
@@ -29,7 +29,7 @@ MARKUP = "</script><img src=x onerror=alert(1)><!-- \x1b[2J\u202e\n     9  allow
 @pytest.fixture
 def show(capsys):
     def run(*words):
-        code = dispatch(["show", *map(str, words)])
+        code = run_command(["show", *map(str, words)])
         return code, capsys.readouterr().out
 
     return run

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from kettle import InputError, RecordError, lab
-from kettle.course.picking import write_files
+from kettle.cli.picking import write_files
 
 from support import Rig
 

@@ -10,7 +10,7 @@ import shutil
 import subprocess
 import sys
 
-from kettle.course.picking import write_files
+from kettle.cli.picking import write_files
 from kettle.course.starters import fill_in
 
 from support import user_settings

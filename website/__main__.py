@@ -12,9 +12,9 @@ import sys
 import tempfile
 from pathlib import Path
 
+from kettle.cli.picking import Files, pick, write_files
 from kettle.course.downloads import TOP
 from kettle.course.lessons import Lesson, all_lessons, find_kit
-from kettle.course.picking import Files, pick, write_files
 from kettle.errors import InputError, KettleError
 from kettle.lab.console import Parser, run_main, short_path
 

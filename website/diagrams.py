@@ -7,7 +7,7 @@ import re
 from hashlib import sha256
 from html import escape
 
-from kettle.course.picking import Files
+from kettle.cli.picking import Files
 from kettle.errors import import_extra
 
 SETTINGS = {

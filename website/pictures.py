@@ -16,10 +16,10 @@ from pathlib import Path
 
 from playwright.sync_api import Browser
 
+from kettle.cli.pages import page
+from kettle.cli.picking import write_files
 from kettle.course.downloads import kit_files
 from kettle.course.lessons import Lesson, find_lesson
-from kettle.course.pages import page
-from kettle.course.picking import write_files
 from kettle.errors import import_extra
 from tests.headless import launch
 

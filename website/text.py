@@ -8,7 +8,7 @@ import textwrap
 from collections.abc import Mapping
 from typing import Callable
 
-from kettle.course.picking import Files
+from kettle.cli.picking import Files
 
 from .diagrams import diagram
 

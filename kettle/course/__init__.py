@@ -1,1 +1,1 @@
-"""The commands of `python3 -m kettle`, for learners, instructors and authors."""
+"""Whatever needs lessons: checking, hints, starters, downloads and grading."""

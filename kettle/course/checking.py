@@ -29,7 +29,7 @@ START = """\
 import gc, os, sys
 gc.disable()
 sys.path.insert(0, os.environ["PYTHONPATH"])  # whole: Python splits it at any colon in the path
-from kettle.lab.runner import main
+from kettle.course.runner import main
 gc.freeze()
 gc.enable()
 main(*sys.argv[1:])

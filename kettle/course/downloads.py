@@ -8,11 +8,11 @@ import zipfile
 from hashlib import sha256
 from pathlib import Path
 
+from ..cli.picking import Files, is_shippable, pick
 from ..jsontext import read_json
 from ..lab.places import PACKAGE
 from .answers import FILE as ANSWERS
 from .lessons import Lesson, find_lesson
-from .picking import Files, is_shippable, pick
 from .starters import FRESH, fresh_starter
 
 TOP = "agentic-systems"

@@ -7,11 +7,11 @@ import os
 from pathlib import Path
 from typing import Any
 
+from ..cli.screen import next_step
 from ..errors import InputError
 from ..jsontext import read_json
 from ..schema import violation
 from .lessons import Lesson, all_lessons
-from .screen import next_step
 
 VERSION = 1
 QUIZ_PASS = 4

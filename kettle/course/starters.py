@@ -9,9 +9,9 @@ from collections.abc import Mapping
 from itertools import takewhile
 from typing import NamedTuple
 
+from ..cli.picking import Files, pick
 from ..errors import InputError
 from .lessons import Exercise, Lesson
-from .picking import Files, pick
 
 BEGIN, END = "# BEGIN ANSWER", "# END ANSWER"
 IMPORT = "from kettle.lab import Todo\n"

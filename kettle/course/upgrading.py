@@ -12,9 +12,9 @@ from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
 
+from ..cli.picking import Files
 from .answers import FILE as ANSWERS
 from .downloads import MANIFEST, manifest_bytes, shipped_hashes
-from .picking import Files
 
 
 class Changes(NamedTuple):

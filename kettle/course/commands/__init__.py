@@ -1,1 +1,7 @@
-"""One file for each command. Its docstring is its help; it has `add_arguments` and `run`."""
+"""The commands that need lessons. Each is written like those in kettle/cli/commands."""
+
+NAMES = (
+    *("check", "diff", "hint", "init", "list", "quiz", "reset", "submit"),
+    "drill",  # it takes the place of the plain one, and adds lessons to it
+    *("grade", "gradescope", "new-module", "starters", "zip"),
+)

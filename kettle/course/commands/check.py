@@ -9,6 +9,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from ...cli.screen import is_fancy, next_step, paint
 from ...errors import InputError
 from ...lab.console import short_path
 from ...lab.loader import load
@@ -16,7 +17,6 @@ from ...parts.text import visible
 from ..checking import Finding, Report, check_lesson
 from ..lessons import Lesson, add_lesson_argument, find_kit, find_lesson
 from ..progress import Progress
-from ..screen import is_fancy, next_step, paint
 
 AUDIENCE = "Learning"
 COLOURS = {"passed": "green", "failed": "red", "to do": "yellow", "waiting": "dim"}

@@ -9,10 +9,10 @@ from difflib import SequenceMatcher
 from itertools import zip_longest
 from pathlib import Path
 
+from ...cli.screen import paint
 from ...lab.loader import missing
 from ...parts.text import visible
 from ..lessons import Exercise, Lesson, add_lesson_argument, find_lesson
-from ..screen import paint
 from ..starters import find_span
 
 AUDIENCE = "Learning"

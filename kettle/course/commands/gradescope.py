@@ -5,12 +5,12 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
+from ...cli.picking import write_files
 from ...lab.console import short_path
 from ..downloads import zip_bytes
 from ..grading.grader import open_grader
 from ..grading.gradescope import autograder_files
 from ..lessons import PACKAGED_KIT, add_lesson_argument, find_kit, find_lesson
-from ..picking import write_files
 from .grade import add_test_arguments
 
 AUDIENCE = "Teaching"

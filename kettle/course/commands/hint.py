@@ -5,10 +5,10 @@ from __future__ import annotations
 import argparse
 import textwrap
 
+from ...cli.screen import next_step, paint
 from ..checking import check_lesson
 from ..lessons import Exercise, Lesson, add_lesson_argument, find_lesson
 from ..progress import Progress
-from ..screen import next_step, paint
 
 AUDIENCE = "Learning"
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import argparse
 
+from ...cli.screen import paint
 from ..lessons import Lesson, all_lessons, find_kit
 from ..progress import Progress
-from ..screen import paint
 
 AUDIENCE = "Learning"
 

@@ -6,12 +6,13 @@ import argparse
 import re
 from pathlib import Path
 
+from ...cli.picking import write_files
+from ...cli.templates import render
 from ...errors import InputError
 from ...lab.console import short_path
+from ...lab.places import PACKAGE
 from ..lessons import Lesson, all_lessons, find_kit
-from ..picking import write_files
 from ..starters import fresh_starter
-from ..templates import render
 
 AUDIENCE = "Teaching"
 
@@ -27,7 +28,8 @@ def run(args: argparse.Namespace) -> int:
     if any(kit.glob(f"modules/{number}-*")):
         raise InputError(f"There is already a lesson {number}. Choose another number.")
     title = words.replace("-", " ").capitalize()
-    write_files(render("lesson", name=folder.name, number=number, title=title), folder)
+    template = PACKAGE / "course/templates/lesson"
+    write_files(render(template, name=folder.name, number=number, title=title), folder)
     write_files(fresh_starter(Lesson(folder)), folder / "starter")
     print(f"Wrote {short_path(folder)}. Edit its solution/ first; docs/authoring.md has the rest.")
     return 0

@@ -6,10 +6,10 @@ import argparse
 import textwrap
 from typing import Any
 
+from ...cli.screen import paint
 from ...errors import InputError
 from ..lessons import add_lesson_argument, find_lesson
 from ..progress import QUIZ_PASS, Progress
-from ..screen import paint
 
 AUDIENCE = "Learning"
 

@@ -7,12 +7,12 @@ import tempfile
 import time
 from pathlib import Path
 
+from ...cli.picking import Files, write_files
+from ...cli.screen import next_step
 from ...errors import InputError
 from ...lab.console import short_path
 from ..lessons import Lesson, add_lesson_argument, find_lesson
-from ..picking import Files, write_files
 from ..progress import Progress
-from ..screen import next_step
 from ..starters import fresh_starter
 
 AUDIENCE = "Learning"

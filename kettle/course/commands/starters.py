@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import argparse
 
+from ...cli.picking import pick
 from ...lab.console import short_path
 from ..lessons import add_lesson_argument, all_lessons, find_kit, find_lesson
-from ..picking import pick
 from ..starters import fresh_starter
 from .reset import restore
 

@@ -5,6 +5,8 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
+from ...cli.picking import write_files
+from ...cli.screen import next_step
 from ...errors import InputError
 from ...lab.console import notice, short_path
 from ...parts.text import visible
@@ -12,8 +14,6 @@ from ..downloads import zip_bytes
 from ..grading.grader import open_grader
 from ..grading.submissions import one_submission
 from ..lessons import add_lesson_argument, find_lesson
-from ..picking import write_files
-from ..screen import next_step
 
 AUDIENCE = "Learning"
 

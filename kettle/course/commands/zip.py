@@ -6,10 +6,10 @@ import argparse
 from hashlib import sha256
 from pathlib import Path
 
+from ...cli.picking import write_files
 from ...lab.console import notice, short_path
 from ..downloads import TOP, kit_files, pack_files, zip_bytes
 from ..lessons import PACKAGED_KIT, add_lesson_argument, all_lessons, find_kit, find_lesson
-from ..picking import write_files
 
 AUDIENCE = "Teaching"
 

@@ -9,8 +9,8 @@ import re
 import unicodedata
 from pathlib import Path
 
+from ...cli.picking import write_files
 from ..lessons import Lesson
-from ..picking import write_files
 from .feedback import feedback
 from .grader import Grade
 from .report import report

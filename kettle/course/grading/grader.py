@@ -11,13 +11,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
+from ...cli.picking import Files, pick, write_files
 from ...errors import InputError
 from ...lab.places import PACKAGE
 from ...parts.progress_bar import ProgressBar
 from ..checking import Finding, check_todos
 from ..downloads import module_files
 from ..lessons import Lesson
-from ..picking import Files, pick, write_files
 from ..starters import fresh_starter
 from .private import PrivateTests
 from .submissions import Submission

@@ -6,11 +6,11 @@ import json
 from pathlib import Path
 from typing import Any
 
+from ...cli.picking import Files, pick
+from ...cli.templates import render
 from ...lab.places import PACKAGE
 from ..downloads import module_files
 from ..lessons import Lesson, find_lesson
-from ..picking import Files, pick
-from ..templates import render
 from .feedback import advice, notes, reason
 from .grader import Grade, open_grader
 from .submissions import one_submission
@@ -21,7 +21,7 @@ PRIVATE = "private-tests"  # in the lesson's folder, where the runner refuses to
 def autograder_files(lesson: Lesson, seed: int | None, extra_tests: Path | None) -> Files:
     """Without the solution: a submission runs on the machine that holds these files."""
     return {
-        **render("gradescope", number=lesson.number, seed=str(seed)),
+        **render(PACKAGE / "course/templates/gradescope", number=lesson.number, seed=str(seed)),
         **pick(PACKAGE, "kettle/"),
         **module_files([lesson], solutions=False),
         **(pick(extra_tests, f"modules/{lesson.name}/{PRIVATE}/") if extra_tests else {}),

@@ -14,8 +14,8 @@ from itertools import islice
 from pathlib import Path
 from typing import IO, Callable, NamedTuple
 
+from ...cli.picking import SKIPPED_FOLDERS
 from ...errors import InputError
-from ..picking import SKIPPED_FOLDERS
 
 Parts = tuple[str, ...]  # a path, split at its slashes
 

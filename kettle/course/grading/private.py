@@ -8,10 +8,10 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from ...cli.picking import Files, pick
 from ...errors import InputError
 from ..checking import Finding
 from ..lessons import Lesson
-from ..picking import Files, pick
 
 PREFIX = "test_zz_private_"  # so that they run after the lesson's own, and replace none
 FAILED = "It passes the lesson's own tests, but not a private one."

@@ -7,10 +7,10 @@ from collections import Counter, defaultdict
 from html import escape
 from pathlib import Path
 
+from ...cli.pages import page
 from ...parts.text import PROSE, count, visible
 from ..checking import Finding
 from ..lessons import Exercise, Lesson
-from ..pages import page
 from .feedback import notes, reason
 from .grader import Grade
 

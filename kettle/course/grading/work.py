@@ -7,9 +7,9 @@ from collections import defaultdict
 from pathlib import PurePosixPath
 from typing import Callable, NamedTuple
 
+from ...cli.picking import SUFFIXES, Files
 from ...errors import InputError
 from ..lessons import Lesson
-from ..picking import SUFFIXES, Files
 from ..starters import BEGIN, FRESH
 from .listing import Entry, Parts, list_zip
 

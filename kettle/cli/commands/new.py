@@ -15,7 +15,7 @@ from ..picking import pick, write_files
 from ..projects import project_files
 
 AUDIENCE = "Running agents"
-# A folder named kettle would hide the real one, and the drill takes the other two for a lesson's.
+# A folder named kettle would hide the real one, and the other two are the names of a lesson's code.
 TAKEN = ("kettle", "starter", "solution")
 
 
@@ -29,7 +29,10 @@ def run(args: argparse.Namespace) -> int:
         raise InputError(f"{folder} already exists, and nothing is overwritten. Give a new name.")
     check_name(folder)
     # With its own copy of kettle it runs wherever it is moved, and with nothing installed.
-    files = {**project_files(folder.name), **pick(PACKAGE, "kettle/")}
+    files = project_files(folder.name)
+    for name, content in pick(PACKAGE, "kettle/").items():
+        if not name.startswith("kettle/course/"):
+            files[name] = content
     try:
         folder.mkdir(parents=True)
     except OSError as error:

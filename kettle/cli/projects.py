@@ -24,7 +24,7 @@ MAX_SECONDS = 120  # for its tests, and for its handover
 
 
 def project_files(name: str) -> Files:
-    files = render("project", name=name, version=__version__)
+    files = render(PACKAGE / "cli/templates/project", name=name, version=__version__)
     files[".gitignore"] = files.pop("gitignore")  # downloads and wheels leave hidden files out
     return files
 

@@ -22,10 +22,10 @@ from pathlib import Path
 from typing import Any, Callable, NoReturn
 
 from ..errors import KettleError, ModelError
-from .console import Todo
-from .loader import load
-from .testing import LessonTest, Unwritten, target_name
-from .variant import Variant
+from ..lab.console import Todo
+from ..lab.loader import load
+from ..lab.testing import LessonTest, Unwritten, target_name
+from ..lab.variant import Variant
 
 MAX_OUTPUT_CHARS = 2000
 MAX_MEMORY_BYTES = 2_000_000_000

@@ -8,11 +8,11 @@ from pathlib import Path
 from ..picking import Files, pick
 
 
-def render(template: str, **values: str) -> Files:
+def render(template: Path, **values: str) -> Files:
     """The files of one template folder, filled in and without their .tmpl ending."""
     return {
         name.removesuffix(".tmpl"): re.sub(
             r"@@(\w+)@@", lambda m: values[m[1]], text.decode()
         ).encode()
-        for name, text in pick(Path(__file__).with_name(template)).items()
+        for name, text in pick(template).items()
     }
