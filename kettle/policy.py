@@ -6,9 +6,10 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from .dialect import check_schema
 from .errors import InputError
 from .jsontext import brief, read_json
-from .schema import check_schema, violation
+from .schema import violation
 
 VERSION = 1
 ACTIONS = ("allow", "ask", "deny")  # from the loosest to the tightest
@@ -77,10 +78,8 @@ class Policy:
             return Decision("deny", rule.reason, "policy")
         if limit := self.over_limit(tool, calls_so_far):
             return limit
-        if rule.args:
-            problem = violation(args, {"properties": rule.args}, "arguments", strict=True)
-            if problem:
-                return Decision(rule.otherwise, f"{problem}. The rule: {rule.reason}", "policy")
+        if rule.args and (problem := _broken_bound(args, rule.args)):
+            return Decision(rule.otherwise, f"{problem}. The rule: {rule.reason}", "policy")
         return Decision(rule.action, rule.reason, "policy")
 
     def over_limit(self, tool: str, calls_so_far: int) -> Decision | None:
@@ -90,6 +89,16 @@ class Policy:
             return None
         limit = f"{tool} has reached its limit of calls ({rule.max_calls})."
         return Decision(rule.otherwise, f"{limit} The rule: {rule.reason}", "policy")
+
+
+def _broken_bound(args: Any, bounds: dict[str, Any]) -> str | None:
+    """The first way in which the arguments break a rule's `args`. A missing one does not pass."""
+    for name, schema in bounds.items():
+        if not isinstance(args, dict) or name not in args:
+            return f"arguments must include {name}"
+        if problem := violation(args[name], schema, f"arguments.{name}", strict=True):
+            return problem
+    return None
 
 
 def scope_set(scopes: Iterable[str]) -> frozenset[str]:
@@ -110,8 +119,12 @@ def _read_rule(name: str, settings: Any) -> Rule:
     max_calls = settings.get("max_calls", 0)
     if type(max_calls) is not int or max_calls < 0:
         raise ValueError(f"max_calls in {where} must be a whole number, not {brief(max_calls)}")
+    bounds = settings.get("args", {})
+    if not isinstance(bounds, dict):
+        raise ValueError(f"args in {where} must give each argument a schema, not {brief(bounds)}")
     try:
-        check_schema({"properties": settings.get("args", {})})
+        for schema in bounds.values():
+            check_schema(schema)
     except ValueError as error:
         raise ValueError(f"args in {where}: {error}") from None
     return Rule(**settings)

@@ -6,11 +6,12 @@ import re
 from inspect import iscoroutinefunction, isgeneratorfunction
 from typing import Any, Callable, NamedTuple, Optional, TypeVar, overload
 
+from .dialect import check_schema
 from .errors import InputError, ToolError
 from .jsontext import brief
 from .model import Schema
 from .policy import Decision
-from .schema import check_schema, violation
+from .schema import violation
 from .signatures import read_docstring, schema_of
 
 Function = TypeVar("Function", bound=Callable[..., object])
