@@ -10,6 +10,7 @@ from .loop import Agent
 from .model import Model, Response, ToolCall, Usage
 from .policy import Decision, Policy
 from .run import Result, Run, current_run
+from .saved import state_from_exchanges
 from .scripted import ScriptedModel
 from .tools import ToolRegistry
 
@@ -40,5 +41,6 @@ __all__ = [
     "ToolRegistry",
     "Usage",
     "current_run",
+    "state_from_exchanges",
     "verify",
 ]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import stat
+import threading
 from pathlib import Path
 from typing import Any
 
@@ -31,13 +32,14 @@ class AuditLog:
 
 
 class AuditWriter:
-    """One run's hold on the log, for one thread at a time. Close it, or use `with`."""
+    """One run's hold on the log. Close it, or use `with`."""
 
     def __init__(self, log: AuditLog, run_id: str) -> None:
         self.log = log
         self._run = to_json(run_id)
         self._records, self._size, self._hash = 0, -1, FIRST_HASH  # the log's end, as last seen
         self._fd = self._head_fd = -1
+        self._one_thread = threading.Lock()  # a file's lock does not keep its own threads apart
         try:
             self._fd = open_private(log.path)
             self._head_fd = open_private(head_path(log.path), append=False)
@@ -48,18 +50,22 @@ class AuditWriter:
     def write(self, event: str, fields: dict[str, Any], sync: bool = False) -> None:
         """Append a record. With `sync` it is on the disk, not just in memory, on return."""
         try:
-            lock(self._head_fd)
-            try:
-                size = os.lseek(self._fd, 0, os.SEEK_END)
-                if size != self._size:  # our first record, or someone else wrote meanwhile
-                    self._find_end(size)
-                self._append(event, fields)
-            finally:
-                unlock(self._head_fd)
+            with self._one_thread:
+                self._append_at_the_end(event, fields)
             if sync:
                 self._sync()
         except OSError as error:
             raise self.log.cannot_write(error.strerror) from None
+
+    def _append_at_the_end(self, event: str, fields: dict[str, Any]) -> None:
+        lock(self._head_fd)
+        try:
+            size = os.lseek(self._fd, 0, os.SEEK_END)
+            if size != self._size:  # our first record, or someone else wrote meanwhile
+                self._find_end(size)
+            self._append(event, fields)
+        finally:
+            unlock(self._head_fd)
 
     def _append(self, event: str, fields: dict[str, Any]) -> None:
         records = self._records + 1

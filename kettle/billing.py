@@ -5,13 +5,13 @@ from __future__ import annotations
 import threading
 from decimal import Decimal, InvalidOperation
 from pathlib import Path
-from time import sleep
 from typing import Any, NamedTuple, Protocol
 
 from .conversation import Conversation
 from .errors import InputError, KettleError, ModelError, report_bug
 from .jsontext import read_json
 from .model import MAX_TOKENS, Model, Response, Usage
+from .stopping import Brake
 
 ZERO = Decimal(0)
 PER_TOKEN = Decimal("0.000001")
@@ -28,6 +28,7 @@ class Payer(Protocol):
     """What billing needs from the run that pays for a model call."""
 
     budget: Budget
+    brake: Brake
 
     def record_bill(self, bill: dict[str, Any], cost: Decimal, notes: dict[str, Any]) -> None:
         """Write one model call into the ledger, and with `notes` into the audit log."""
@@ -43,7 +44,8 @@ def ask_model(model: Model, conversation: Conversation, run: Payer) -> Response:
             if not error.retry or error.wait > MAX_WAIT:
                 raise
             failure = f" The attempt before failed: {error}"
-            sleep(max(wait, error.wait))
+            if run.brake.stops_within(max(wait, error.wait)):
+                raise
     return _attempt(model, conversation, run, failure)
 
 
@@ -100,6 +102,7 @@ class Budget:
     def __init__(self, limit: Decimal) -> None:
         self.limit = limit
         self.spent = ZERO
+        self.spent_before = ZERO  # in earlier turns of the same conversation
         self.parent: Budget | None = None
         self._changing = threading.RLock()
 
@@ -125,7 +128,7 @@ class Budget:
 
     def remaining(self) -> Decimal:
         """What may still be spent, here and in every parent."""
-        own = self.limit - self.spent
+        own = self.limit - self.spent_before - self.spent
         return min(own, self.parent.remaining()) if self.parent else own
 
     def charge(self, amount: Decimal) -> None:

@@ -12,6 +12,8 @@ from .jsontext import to_json
 from .messages import MessageRules, awaits_reply
 from .model import MAX_TOKENS, Block, Message, Response, Schema, ToolCall
 
+CORRECTION = "Your answer cannot be used: "
+
 
 class Conversation(list[Message]):
     """A list of messages that only grows, so that each one is checked and measured just once."""
@@ -35,6 +37,10 @@ class Conversation(list[Message]):
     def add_text(self, text: str) -> None:
         """Add a message from the user's side, such as a task."""
         self.append({"role": "user", "content": text})
+
+    def add_correction(self, problem: str) -> None:
+        """Tell the model what is wrong with the form of its answer, so that it tries again."""
+        self.add_text(f"{CORRECTION}{problem}. Answer again, with the JSON alone.")
 
     def add_reply(self, response: Response) -> None:
         """Add the model's reply unchanged. Each call in it now needs a result."""
@@ -71,6 +77,11 @@ class Conversation(list[Message]):
         if new:
             self._size += len(to_json(new))
 
+    def trust_checks_of(self, earlier: list[Message]) -> None:
+        """Skip what the turn before has checked, so that a long conversation does not slow down."""
+        if isinstance(earlier, Conversation) and earlier == self:
+            self._rules, self._size = earlier._rules.copy(), earlier._size
+
     def size(self) -> int:
         """The bytes of the whole request, as of the last `check`."""
         return self._prompt_size + self._size
@@ -94,3 +105,19 @@ def checked(
         messages = Conversation(system, tools, messages)
     messages.check(system, tools)
     return messages
+
+
+def why_unusable(response: Response) -> tuple[str, str] | None:
+    """The status and reason if a reply cannot be used. A cut-off call may lack some arguments."""
+    stop, calls = response.stop_reason, response.tool_calls
+    if stop == "tool_use" and calls:
+        repeats = len({call.id for call in calls}) < len(calls)
+        return ("error", "The model gave two tool calls one id.") if repeats else None
+    if stop in ("end_turn", "stop_sequence", "pause_turn") and not calls:
+        usable = response.text.strip() or stop == "pause_turn"
+        return None if usable else ("error", "The model's answer was empty.")
+    if stop in ("max_tokens", "model_context_window_exceeded"):
+        return "truncated", f"The reply was cut off ({stop})."
+    if stop == "refusal":
+        return "refused", "The model refused."
+    return "error", f"The reply cannot be used: it stopped with {stop} and {len(calls)} tool calls."

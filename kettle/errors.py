@@ -23,6 +23,10 @@ class ToolError(KettleError):
     """Raise this in a tool to tell the model what went wrong. The model reads the message."""
 
 
+class UnknownOutcome(ToolError):
+    """A tool that changes the world ran out of time, so nobody knows whether it took effect."""
+
+
 class ModelError(KettleError):
     """A model call gave no usable reply."""
 

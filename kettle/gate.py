@@ -6,13 +6,14 @@ import threading
 from collections.abc import Iterable
 from typing import Any, Callable, NamedTuple, Optional, TypedDict
 
-from .errors import RecordError, ToolError, report_bug
-from .jsontext import to_json
+from .calling import finished
+from .errors import RecordError, ToolError, UnknownOutcome, report_bug
+from .jsontext import copy_json
 from .model import Block, ToolCall
 from .policy import Decision, Policy, scope_set
+from .results import as_text, sendable
+from .stopping import Brake
 from .tools import Tool, ToolRegistry
-
-MAX_RESULT_CHARS = 50_000
 
 
 class Question(NamedTuple):
@@ -89,14 +90,15 @@ class Gate:
         self.earlier: list[EarlierCall] = []  # the calls that ran, in earlier turns too
         self.calls_run: dict[str, int] = {}  # how often each tool ran, in child runs too
         self.parents: list[Gate] = []
-        self._deciding = threading.RLock()
+        self.brake = Brake()
+        self._counting = threading.Lock()
 
     def inherit(self, parent: Gate) -> None:
         """Become a child's gate: hold no scope that the parent lacks, and share its limits."""
         self.scopes &= parent.scopes
         self.parents = [parent, *parent.parents]
-        # With one lock for all, two children cannot both take the last call that a limit allows.
-        self._deciding = parent._deciding
+        self.brake.parent = parent.brake
+        self._counting = parent._counting
 
     def call(self, call: ToolCall) -> Outcome:
         """Take a call through the gate. One that needs an approval and gets none does not run."""
@@ -110,25 +112,31 @@ class Gate:
 
         Submit that call again later, with `was_asked` and the person's `answer`.
         """
+        if stop := self.brake.why():
+            return self.refuse(call, stop[1], by="limit")
         try:
             tool, args = self.tools.validate(call.name, call.args)
         except ToolError as error:
             return self.refuse(call, str(error), by="schema")
-        with self._deciding:
-            decision = self.decide(call, lambda: self._opinion_of_check(tool, call), was_asked)
-            # No record, no act: what changes the world is on the disk before it happens.
-            self._record_call(call, decision, decision.action == "allow" and not tool.read_only)
-            if decision.action == "deny":
-                return self._finish(call, decision, f"Denied: {decision.reason}")
-            approval = None
-            if decision.action == "ask":
-                approval = self._ask(call, decision, answer)
-                if approval is None:
-                    return Question(call, decision)
-                if approval.approved is not True:  # the text "no" is true in Python
-                    return self._finish(call, decision, f"Denied by a person. {approval.why}")
-            self.count(tool.name)
-        return self._run(call, decision, tool, args, approval)
+        decision = self.decide(call, lambda: self._opinion_of_check(tool, call), was_asked)
+        # No record, no act: what changes the world is on the disk before it happens.
+        self._record_call(call, decision, sync=decision.action == "allow" and not tool.read_only)
+        if decision.action == "deny":
+            return self._finish(call, decision, f"Denied: {decision.reason}")
+        approval = None
+        if decision.action == "ask":
+            approval = self._ask(call, decision, answer)
+            if approval is None:
+                return Question(call, decision)
+            if approval.approved is not True:  # the text "no" is true in Python
+                return self._finish(call, decision, f"Denied by a person. {approval.why}")
+        if obstacle := self._claim(tool.name, decision):
+            return self._finish(call, decision, f"Not run: {obstacle}")
+        self.approval = approval
+        try:
+            return self._run(call, decision, tool, args)
+        finally:
+            self.approval = None
 
     def decide(
         self, call: ToolCall, check: Callable[[], Decision | None], was_asked: bool = False
@@ -140,9 +148,8 @@ class Gate:
         calls_so_far = self.calls_run.get(call.name, 0)
         decision = self.policy.decide(call.name, call.args, self.scopes, calls_so_far)
         for parent in self.parents:
-            limit = parent.policy.over_limit(call.name, parent.calls_run.get(call.name, 0))
-            if limit and limit.is_tighter_than(decision):
-                decision = limit._replace(by="parent")
+            if limit := parent._limit_against(call.name, decision):
+                decision = limit.made_by("parent")
         opinion = check() if decision.action != "deny" else None
         if opinion and opinion.is_tighter_than(decision):
             decision = opinion
@@ -150,6 +157,25 @@ class Gate:
             # A limit may have been raised during the wait. That must not overrule a person's no.
             return Decision("ask", "A person was asked about this call, so they decide.", "policy")
         return decision
+
+    def _limit_against(self, tool: str, decision: Decision) -> Decision | None:
+        limit = self.policy.over_limit(tool, self.calls_run.get(tool, 0))
+        return limit if limit and limit.is_tighter_than(decision) else None
+
+    def _claim(self, tool: str, decision: Decision) -> str | None:
+        """Count a call that is about to run, or say what has come up since it was decided.
+
+        A check or a person takes time, in which the run may be stopped, or another child may take
+        the last call that a limit allows.
+        """
+        if stop := self.brake.why():
+            return stop[1]
+        with self._counting:
+            for gate in (self, *self.parents):
+                if limit := gate._limit_against(tool, decision):
+                    return limit.reason
+            self.count(tool)
+        return None
 
     def count(self, tool: str) -> None:
         """Count one call that runs, towards this run's limits and those of its parents."""
@@ -173,7 +199,7 @@ class Gate:
         try:
             # The check gets a copy of its own, so it cannot change what the tool is given.
             _, args = self.tools.validate(call.name, call.args)
-            opinion = tool.check(args)
+            opinion: Decision | None = finished(tool.check(args))
             return None if opinion is None else opinion.made_by("check")
         except ToolError as error:
             return Decision("deny", str(error), "check")
@@ -184,7 +210,9 @@ class Gate:
     def _ask(self, call: ToolCall, decision: Decision, answer: Approval | None) -> Approval | None:
         """The given answer, or else the approver's. It is recorded before it counts."""
         if answer is None and self.approver:
-            answer = self.approver(call, decision.reason)
+            answer = finished(
+                self.approver(call._replace(args=copy_json(call.args)), decision.reason)
+            )
         if answer is not None:
             fields = {
                 "id": call.id,
@@ -198,29 +226,22 @@ class Gate:
             self.record("approval", fields, True)
         return answer
 
-    def _run(
-        self,
-        call: ToolCall,
-        decision: Decision,
-        tool: Tool,
-        args: dict[str, Any],
-        approval: Approval | None,
-    ) -> Outcome:
-        self.approval = approval
+    def _run(self, call: ToolCall, decision: Decision, tool: Tool, args: dict[str, Any]) -> Outcome:
+        told = f"{tool.name} failed because of an internal error."
         try:
-            value = tool.function(**args)
-            text = value if isinstance(value, str) else to_json(value, ascii_only=False)
+            value = tool.run(args)
+            told = f"{tool.name} ran to its end, but an internal error lost its result."
+            text = as_text(value)
+        except UnknownOutcome as error:  # going on could do the same thing twice
+            self.brake.fail_with_parents(str(error))
+            return self._finish(call, decision, str(error), ran=True, unknown=True)
         except ToolError as error:
             return self._finish(call, decision, str(error), ran=True)
         except RecordError:
             raise
-        except Exception as error:
-            # The message may hold paths or secrets, so the model gets none of it.
+        except Exception as error:  # its message may hold secrets, so the model gets none of it
             report_bug(f"the tool {tool.name}")
-            told = f"{tool.name} failed because of an internal error."
             return self._finish(call, decision, told, ran=True, bug=type(error).__name__)
-        finally:
-            self.approval = None
         return self._finish(call, decision, text, ran=True, is_error=False)
 
     def _record_call(self, call: ToolCall, decision: Decision, sync: bool) -> None:
@@ -243,7 +264,7 @@ class Gate:
         is_error: bool = True,
         **notes: object,
     ) -> Outcome:
-        text = _sendable(text) or ("The tool failed." if is_error else "(no output)")
+        text = sendable(text) or ("The tool failed." if is_error else "(no output)")
         if ran:
             earlier = EarlierCall(tool=call.name, args=call.args, result=text, worked=not is_error)
             self.earlier.append(earlier)
@@ -252,10 +273,3 @@ class Gate:
         outcome = Outcome(call, decision, ran, text, is_error)
         self.outcomes.append(outcome)
         return outcome
-
-
-def _sendable(text: str) -> str:
-    """Text that the API accepts: of bounded length, valid as UTF-8, and not just blanks."""
-    if len(text) > MAX_RESULT_CHARS:
-        text = f"{text[:MAX_RESULT_CHARS]}\n[cut: {len(text) - MAX_RESULT_CHARS:,} more characters]"
-    return "" if text.isspace() else text.encode("utf-8", "replace").decode()

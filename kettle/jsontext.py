@@ -42,6 +42,15 @@ def _plain(value: object, parents: tuple[int, ...]) -> object:
     return value
 
 
+def copy_json(value: Any) -> Any:
+    """A copy of nested dicts and lists, which its holder may change without changing a record."""
+    if isinstance(value, dict):
+        return {key: copy_json(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [copy_json(item) for item in value]
+    return value
+
+
 def brief(value: object) -> str:
     """A value as it should appear inside an error message."""
     text = to_json(value)

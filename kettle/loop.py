@@ -2,28 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from decimal import Decimal
-from os import PathLike
-from typing import Any, Callable
+from threading import Event
+from typing import Any
 
-from . import saved
 from .audit import AuditLog
 from .billing import OverBudget, ask_model, dollars, price_of
-from .conversation import Conversation
-from .errors import InputError, ModelError, RecordError
-from .gate import Approval, Approver, Outcome, Question
+from .calling import off_the_loop
+from .conversation import Conversation, why_unusable
+from .errors import ModelError, RecordError
+from .gate import Approval, Approver, Question
 from .ledger import Ledger
-from .model import Model, Response
+from .model import Model
 from .policy import Policy, scope_set
-from .run import Ending, Result, Run, ending_of
+from .run import Ending, Result, Run, Watch
+from .saved import State, result_of
+from .settings import check_limits, check_setup, check_text
+from .signals import exit_on_sigterm
 from .tools import ToolRegistry
-
-MAX_TASK_CHARS = 1_000_000
 
 
 class Agent:
-    """A model with tools, a policy and limits. The limits are for each run."""
+    """A model with tools, a policy and limits. One agent can serve many runs at once."""
 
     def __init__(
         self,
@@ -41,40 +42,151 @@ class Agent:
         max_depth: int = 3,
         name: str = "agent",
         approver: Approver | None = None,
-        watch: Callable[[str, dict[str, Any]], None] | None = None,
+        watch: Watch | None = None,
+        output: Any = None,
     ) -> None:
         price_of(model.price_id)  # no price, no cap: refuse before anything runs
-        if not isinstance(policy, Policy):
-            raise InputError("An agent needs a Policy, such as Policy.load('policy.json').")
-        if isinstance(audit, (str, PathLike)) or isinstance(ledger, (str, PathLike)):
-            raise InputError("Give the agent AuditLog(path) and Ledger(path), not a bare path.")
-        for limit in (max_steps, max_tool_calls, max_depth):
-            if type(limit) is not int or limit < 0:
-                raise InputError(f"A limit is a whole number from 0 up, not {limit!r}.")
+        check_setup(tools, policy, audit, ledger)
+        check_limits(max_steps, max_tool_calls, max_depth)
+        check_text("A system prompt", system)
         self.model, self.tools, self.policy, self.system = model, tools, policy, system
         self.scopes = scope_set(scopes)
         self.audit, self.ledger = audit, ledger
         self.max_steps, self.max_tool_calls, self.max_depth = max_steps, max_tool_calls, max_depth
         self.budget_usd = dollars(budget_usd)
         self.name, self.approver, self.watch = name, approver, watch
+        self.output = None
+        if output is not None:
+            from .output import Output  # loaded only for an agent that has one
 
-    def run(self, task: str, *, wait: bool = False) -> Result:
-        if not isinstance(task, str) or len(task) > MAX_TASK_CHARS:
-            raise InputError(f"A task is text of at most {MAX_TASK_CHARS:,} characters.")
-        run, conversation = self._prepare(task)
+            self.output = Output(output)
+
+    def run(
+        self,
+        task: str,
+        *,
+        after: Result | State | None = None,
+        labels: Mapping[str, str] | None = None,
+        stop: Event | None = None,
+        wait: bool = False,
+    ) -> Result:
+        """Work on a task until the model answers or a limit is reached.
+
+        `after` makes this the next turn of an earlier result's conversation, and `labels` tell the
+        log who asked. Setting `stop` ends the run before its next call. With `wait`, a call that
+        needs a person pauses the run, even if the agent has no approver.
+        """
+        run, conversation = self._prepare(task, labels, stop, wait)
+        if after is not None:
+            from .restoring import carry_over  # loaded only for a second turn
+
+            carry_over(after, run, conversation, self.model.price_id)
         conversation.add_text(task)
-        return self._work(run, conversation, wait, None)
+        return self._work(run, conversation, answer=None)
+
+    def _work(self, run: Run, conversation: Conversation, answer: Approval | None) -> Result:
+        """Run the loop between the run's first record and its last."""
+        try:
+            with run:
+                try:
+                    run.ending = self._loop(run, conversation, answer)
+                except OverBudget as error:
+                    run.ending = Ending("budget", str(error))
+                except ModelError as error:
+                    run.ending = run.why_stop() or Ending("error", str(error))
+        except RecordError as error:
+            run.ending = Ending("error", str(error))
+        return result_of(run, conversation, run.ending, self.model.price_id)
+
+    def _loop(self, run: Run, conversation: Conversation, answer: Approval | None) -> Ending:
+        if conversation.calls:  # a resumed run begins with the call that waited
+            ending = self._use_tools(run, conversation, was_asked=True, answer=answer)
+            if ending:
+                return ending
+        while conversation.steps < conversation.max_steps:
+            if ending := run.why_stop():
+                return ending
+            conversation.steps += 1
+            response = ask_model(self.model, conversation, run)
+            if problem := why_unusable(response):
+                return Ending(*problem)
+            conversation.add_reply(response)
+            if response.tool_calls:
+                ending = self._use_tools(run, conversation)
+            elif response.stop_reason != "pause_turn":  # after a pause the model just goes on
+                ending = self._take_answer(response.text, conversation)
+            if ending:
+                return ending
+        return Ending("max_steps", f"No answer after {conversation.max_steps} steps.")
+
+    def _use_tools(
+        self,
+        run: Run,
+        conversation: Conversation,
+        was_asked: bool = False,
+        answer: Approval | None = None,
+    ) -> Ending | None:
+        """Give every open call a result, even one that is over the limit, unless one must wait."""
+        ending, limit = None, conversation.max_tool_calls
+        for call in conversation.open_calls():
+            if conversation.tool_calls >= limit:
+                ending = Ending("max_tool_calls", f"Over the limit of {limit} tool calls.")
+                conversation.add_result(run.gate.refuse(call, ending.text, by="limit").block())
+                continue
+            outcome = run.gate.submit(call, was_asked, answer)
+            was_asked, answer = False, None  # an answer serves one call
+            if isinstance(outcome, Question):
+                if run.can_wait:
+                    reason = f"{call.name} waits for a person's approval."
+                    return Ending("waiting", reason, question=outcome)
+                outcome = run.gate.leave_unanswered(outcome)
+            conversation.add_result(outcome.block())
+        return run.why_stop() or ending
+
+    def _take_answer(self, text: str, conversation: Conversation) -> Ending | None:
+        """The end of the run, unless the answer lacks the form that `output` asks for."""
+        try:
+            return Ending("done", text, value=self.output.read(text) if self.output else None)
+        except ValueError as problem:
+            conversation.add_correction(str(problem))
+            return None
 
     def resume(
-        self, paused: dict[str, Any], answer: Approval | None = None, *, wait: bool = False
+        self,
+        paused: State,
+        answer: Approval | None = None,
+        *,
+        stop: Event | None = None,
+        wait: bool = False,
     ) -> Result:
-        """Go on from a waiting result's `paused`. The waiting call passes the whole gate again."""
-        paused = saved.read(paused)
-        run, conversation = self._prepare(paused["waiting"]["task"])
-        saved.restore(paused, run, conversation)
-        return self._work(run, conversation, wait or answer is not None, answer)
+        """Go on from a waiting result's `paused`, with the person's `answer` to its question.
 
-    def _prepare(self, task: str) -> tuple[Run, Conversation]:
+        The waiting call passes the whole gate again. Without an answer, the approver is asked.
+        """
+        from .restoring import read_paused, take_up
+
+        paused = read_paused(paused)
+        wait = wait or answer is not None  # whoever has answered one question can answer the next
+        run, conversation = self._prepare(paused["waiting"]["task"], None, stop, wait)
+        take_up(paused, run, conversation, self.model.price_id)
+        return self._work(run, conversation, answer)
+
+    async def arun(self, task: str, **options: Any) -> Result:
+        """`run` for async code, with the same options. Cancelling it stops the run."""
+        with exit_on_sigterm:
+            return await off_the_loop(lambda: self.run(task, **options))
+
+    async def aresume(
+        self, paused: State, answer: Approval | None = None, **options: Any
+    ) -> Result:
+        """`resume` for async code, with the same options."""
+        with exit_on_sigterm:
+            return await off_the_loop(lambda: self.resume(paused, answer, **options))
+
+    def _prepare(
+        self, task: str, labels: Mapping[str, str] | None, stop: Event | None, wait: bool
+    ) -> tuple[Run, Conversation]:
+        """A new run, which holds the rules, and a new conversation, which holds the messages."""
         run = Run(
             self.tools,
             self.policy,
@@ -83,111 +195,17 @@ class Agent:
             scopes=self.scopes,
             name=self.name,
             task=task,
+            labels=labels,
             budget_usd=self.budget_usd,
             max_depth=self.max_depth,
             approver=self.approver,
             watch=self.watch,
+            stop=stop,
         )
-        conversation = Conversation(self.system, self.tools.schemas())
+        run.can_wait = wait or self.approver is not None
+        system = self.system
+        if self.output:
+            system = f"{system}\n\n{self.output.instructions}".strip()
+        conversation = Conversation(system, self.tools.schemas())
         conversation.max_steps, conversation.max_tool_calls = self.max_steps, self.max_tool_calls
         return run, conversation
-
-    def _work(
-        self, run: Run, conversation: Conversation, wait: bool, answer: Approval | None
-    ) -> Result:
-        try:
-            with run:
-                can_wait = (wait or self.approver is not None) and run.parent is None
-                run.ending = self._start(run, conversation, can_wait, answer)
-        except RecordError as error:
-            run.ending = ending_of(error)
-        status, text, question = run.ending
-        return Result(
-            status=status,
-            answer=text if status == "done" else "",
-            reason="" if status == "done" else text,
-            model_calls=run.model_calls,
-            cost_usd=run.budget.spent,
-            outcomes=run.outcomes,
-            messages=conversation,
-            run_id=run.id,
-            paused=saved.save(run, conversation) if status == "waiting" else None,
-            question=question,
-        )
-
-    def _start(
-        self, run: Run, conversation: Conversation, can_wait: bool, answer: Approval | None
-    ) -> Ending:
-        if run.depth_left < 0:
-            return Ending("error", "Agents are delegating to each other too deeply.")
-        try:
-            ending = (
-                self._use_tools(run, conversation, can_wait, True, answer)
-                if conversation.calls
-                else None
-            )
-            return ending or self._loop(run, conversation, can_wait)
-        except OverBudget as error:
-            return Ending("budget", str(error))
-        except ModelError as error:
-            return Ending("error", str(error))
-
-    def _loop(self, run: Run, conversation: Conversation, can_wait: bool) -> Ending:
-        while conversation.steps < conversation.max_steps:
-            conversation.steps += 1
-            response = ask_model(self.model, conversation, run)
-            if ending := _unusable(response):
-                return ending
-            conversation.add_reply(response)
-            if response.stop_reason == "pause_turn":
-                continue
-            if not response.tool_calls:
-                return Ending("done", response.text)
-            if ending := self._use_tools(run, conversation, can_wait):
-                return ending
-        return Ending("max_steps", f"No answer after {conversation.max_steps} steps.")
-
-    def _use_tools(
-        self,
-        run: Run,
-        conversation: Conversation,
-        can_wait: bool,
-        was_asked: bool = False,
-        answer: Approval | None = None,
-    ) -> Ending | None:
-        """Give every pending call a result, even a call that is over the limit."""
-        ending = None
-        for call in conversation.open_calls():
-            if conversation.tool_calls >= conversation.max_tool_calls:
-                ending = Ending(
-                    "max_tool_calls", f"Over the limit of {conversation.max_tool_calls} tool calls."
-                )
-            if ending:
-                outcome: Outcome | Question = run.gate.refuse(call, ending.text, "limit")
-            else:
-                outcome = run.gate.submit(call, was_asked, answer)
-            was_asked, answer = False, None  # an answer serves one call
-            if isinstance(outcome, Question):
-                if can_wait:
-                    return Ending("waiting", f"{call.name} waits for a person's approval.", outcome)
-                outcome = run.gate.leave_unanswered(outcome)
-            conversation.add_result(outcome.block())
-        return ending
-
-
-def _unusable(response: Response) -> Ending | None:
-    """Why a reply ends the run unused. A cut-off call may lack half of its arguments."""
-    stop, calls = response.stop_reason, response.tool_calls
-    if stop == "tool_use" and calls:
-        repeats = len({call.id for call in calls}) < len(calls)
-        return Ending("error", "The model gave two tool calls one id.") if repeats else None
-    if stop in ("end_turn", "stop_sequence", "pause_turn") and not calls:
-        usable = response.text.strip() or stop == "pause_turn"
-        return None if usable else Ending("error", "The model's answer was empty.")
-    if stop in ("max_tokens", "model_context_window_exceeded"):
-        return Ending("truncated", f"The reply was cut off ({stop}).")
-    if stop == "refusal":
-        return Ending("refused", "The model refused.")
-    return Ending(
-        "error", f"The reply cannot be used: it stopped with {stop} and {len(calls)} tool calls."
-    )

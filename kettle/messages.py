@@ -21,6 +21,13 @@ class MessageRules:
             raise ModelError(f"The API would reject messages[{self.checked}]: {problem}")
         self.checked += 1
 
+    def copy(self) -> MessageRules:
+        """The same, for a conversation that goes on from this one."""
+        other = MessageRules()
+        other.checked = self.checked
+        other.open_calls, other.used_ids = list(self.open_calls), set(self.used_ids)
+        return other
+
     def _problem(self, message: Message) -> str | None:
         if not isinstance(message, dict) or message.get("role") not in ("user", "assistant"):
             return 'a message is a dict with "content" and a "role" of "user" or "assistant".'

@@ -6,13 +6,10 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from .dialect import check_schema
 from .errors import InputError
-from .jsontext import brief, read_json
+from .jsontext import read_json
+from .rules import ACTIONS, check_choice, read_settings
 from .schema import violation
-
-VERSION = 1
-ACTIONS = ("allow", "ask", "deny")  # from the loosest to the tightest
 
 
 class Decision(NamedTuple):
@@ -24,7 +21,7 @@ class Decision(NamedTuple):
 
     def made_by(self, maker: str) -> Decision:
         """The same decision under its maker's name. An unknown action raises ValueError."""
-        _check_choice("a Decision's action", self.action, ACTIONS)
+        check_choice("a Decision's action", self.action, ACTIONS)
         return Decision(self.action, self.reason, maker)
 
     def is_tighter_than(self, other: Decision) -> bool:
@@ -32,29 +29,12 @@ class Decision(NamedTuple):
         return ACTIONS.index(self.action) > ACTIONS.index(other.action)
 
 
-class Rule(NamedTuple):
-    """What a policy says about one tool. docs/policy.md explains each key."""
-
-    action: str
-    reason: str
-    scope: str | None = None
-    args: dict[str, Any] | None = None
-    otherwise: str = "deny"
-    max_calls: int | None = None
-
-
 class Policy:
     """`Policy({"default": "deny", "tools": {...}})`, or `Policy.load(path)`."""
 
     def __init__(self, settings: Any, source: str = "policy") -> None:
         try:
-            _check_keys(settings, ("version", "default", "tools"), "the policy")
-            _check_choice("version", settings.get("version", VERSION), (VERSION,))
-            self.default: str = _check_choice("default", settings.get("default", "deny"), ACTIONS)
-            tools = settings.get("tools", {})
-            if not isinstance(tools, dict):
-                raise ValueError('"tools" must be an object that gives each tool\'s name a rule')
-            self.rules = {name: _read_rule(name, rule) for name, rule in tools.items()}
+            self.default, self.rules = read_settings(settings)
         except ValueError as error:
             raise InputError(f"{source}: {error}") from None
 
@@ -104,46 +84,3 @@ def _broken_bound(args: Any, bounds: dict[str, Any]) -> str | None:
 def scope_set(scopes: Iterable[str]) -> frozenset[str]:
     """One scope may be given as plain text, which must not be taken for its letters."""
     return frozenset([scopes] if isinstance(scopes, str) else scopes)
-
-
-def _read_rule(name: str, settings: Any) -> Rule:
-    where = f"the rule for {name}"
-    _check_keys(settings, Rule._fields, where)
-    _check_choice(f"action in {where}", settings.get("action"), ACTIONS)
-    # "otherwise" catches wrong types and missing values too, so it may never let a call through.
-    _check_choice(f"otherwise in {where}", settings.get("otherwise", "deny"), ("ask", "deny"))
-    if not _is_text(settings.get("reason")):
-        raise ValueError(f'{where} needs a "reason": one sentence that says why')
-    if "scope" in settings and not _is_text(settings["scope"]):
-        raise ValueError(f'scope in {where} must be one name, such as "orders:read"')
-    max_calls = settings.get("max_calls", 0)
-    if type(max_calls) is not int or max_calls < 0:
-        raise ValueError(f"max_calls in {where} must be a whole number, not {brief(max_calls)}")
-    bounds = settings.get("args", {})
-    if not isinstance(bounds, dict):
-        raise ValueError(f"args in {where} must give each argument a schema, not {brief(bounds)}")
-    try:
-        for schema in bounds.values():
-            check_schema(schema)
-    except ValueError as error:
-        raise ValueError(f"args in {where}: {error}") from None
-    return Rule(**settings)
-
-
-def _is_text(value: object) -> bool:
-    return isinstance(value, str) and bool(value.strip())
-
-
-def _check_keys(settings: object, known: tuple[str, ...], where: str) -> None:
-    """A mistyped key would otherwise drop its limit without a word."""
-    if not isinstance(settings, dict):
-        raise ValueError(f"{where} must be an object in braces, not {brief(settings)}")
-    for key in settings:
-        if key not in known:
-            raise ValueError(f"unknown key {brief(key)} in {where}; use {', '.join(known)}")
-
-
-def _check_choice(what: str, value: Any, choices: tuple[object, ...]) -> Any:
-    if value not in choices:
-        raise ValueError(f"{what} must be {' or '.join(map(brief, choices))}, not {brief(value)}")
-    return value

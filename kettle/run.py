@@ -3,20 +3,22 @@
 from __future__ import annotations
 
 import os
-import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from contextvars import ContextVar
 from decimal import Decimal
+from threading import Event, RLock
 from typing import Any, Callable, NamedTuple
 
 from .audit import AuditLog, AuditWriter
 from .billing import Budget, dollars
 from .errors import InputError, RecordError
 from .gate import Approver, Gate, Outcome, Question
+from .jsontext import copy_json
 from .ledger import Ledger, LedgerWriter
 from .model import Message, ToolCall
 from .policy import Policy
+from .settings import check_limits, check_setup, check_text, checked_labels
 from .signals import exit_on_sigterm
 from .tools import ToolRegistry
 
@@ -24,33 +26,36 @@ Watch = Callable[[str, dict[str, Any]], None]  # is told each record's event and
 
 
 class Ending(NamedTuple):
-    """How a run ends: its status, and the answer if that is `done` or else the reason."""
+    """How a run ends. `text` is the answer if the status is done, and otherwise the reason."""
 
     status: str
     text: str
     question: Question | None = None
+    value: Any = None
 
 
 class Result(NamedTuple):
-    """What an agent's run came to."""
+    """What one turn of an agent came to. docs/runtime.md lists the statuses."""
 
-    status: str  # done, max_steps, max_tool_calls, budget, truncated, refused, waiting or error
+    status: str
     answer: str  # empty unless the status is done
     reason: str  # why the status is not done
     model_calls: int  # failed attempts count too
-    cost_usd: Decimal  # with what child runs spent
-    outcomes: list[Outcome]  # one for each tool call since the run started or resumed
-    messages: list[Message]
+    cost_usd: Decimal  # of this turn, with what its child runs spent
+    outcomes: list[Outcome]  # one for each tool call since the turn started or resumed
+    messages: list[Message]  # of the whole conversation
     run_id: str
     paused: dict[str, Any] | None  # when waiting: plain JSON to keep for `Agent.resume`
     question: Question | None  # when waiting: which call waits, and why
+    value: Any  # the answer as the agent's `output` type
+    state: dict[str, Any]  # plain JSON to keep for the next turn's `after=`
 
 
 class Run:
     """Use it as `with Run(tools, policy) as run:`, and make each tool call with `run.call`.
 
     Entering writes the first record, and leaving writes exactly one `run_end`, however the block
-    ends. A run that is made while another one is open is its child, and is held to its limits.
+    ends. A run that is entered inside another one is its child, and is held to its limits.
     """
 
     def __init__(
@@ -63,37 +68,46 @@ class Run:
         scopes: Iterable[str] = (),
         name: str = "agent",
         task: str = "",
+        labels: Mapping[str, str] | None = None,
         budget_usd: Decimal | float | str = 0.25,
         max_depth: int = 3,
         approver: Approver | None = None,
         watch: Watch | None = None,
+        stop: Event | None = None,
     ) -> None:
+        check_setup(tools, policy, audit, ledger)
+        check_limits(max_depth)
+        check_text("A task", task)
         self.id = os.urandom(8).hex()
-        self.name, self.task = name, task
+        self.name, self.task, self.labels = name, task, checked_labels(labels)
         self.audit, self.ledger, self.watch = audit, ledger, watch
         self.gate = Gate(tools, policy, self.record, scopes, approver)
+        self.brake = self.gate.brake
+        self.brake.event = stop
         self.budget = Budget(dollars(budget_usd))
         self.depth_left = max_depth
-        self.model_calls = 0
-        self.outcomes = self.gate.outcomes
-        self.first_event = "run_start"
-        self.ending = Ending("done", "")
-        self._bills: LedgerWriter | None = None
-        self._writer: AuditWriter | None = None
-        self._is_open = False
-        self._one_call_at_a_time = threading.RLock()
         self.parent: Run | None = None
+        self.model_calls = 0
+        self.can_wait = False  # whether a question to a person may pause it
+        self.first_event = "run_start"
+        self.history: dict[str, Any] = {}  # what the first record says about earlier turns
+        self.ending: Ending | None = None
+        self._writer: AuditWriter | None = None
+        self._bills: LedgerWriter | None = None
+        self._stage = "new"  # and then open, and then ended
+        self._one_call_at_a_time = RLock()
 
     def __enter__(self) -> Run:
-        self.parent = current_run()
-        if self.parent:
-            self._inherit(self.parent)
+        if self._stage != "new":
+            raise InputError("A run is entered once. Make a new Run for the next piece of work.")
+        if parent := current_run():
+            self._inherit(parent)
         self._writer = self.audit.open(self.id) if self.audit else None
-        self._is_open = True
-        _CURRENT.set(self)
+        self._stage = "open"
+        _current.set(self)
         exit_on_sigterm.__enter__()
         try:
-            self.record(self.first_event, self._terms())
+            self._record_start()
             self._bills = self.ledger.open(self.id) if self.ledger else None
         except BaseException as error:
             self.__exit__(type(error), error, None)
@@ -102,33 +116,46 @@ class Run:
 
     def _inherit(self, parent: Run) -> None:
         """Handing work to a child must not be a way around a limit."""
-        self.budget.inherit(parent.budget)
+        self.parent = parent
         self.gate.inherit(parent.gate)
-        self.depth_left = min(self.depth_left, parent.depth_left - 1)
+        self.budget.inherit(parent.budget)
         self.audit = self.audit or parent.audit
         self.ledger = self.ledger or parent.ledger
+        self.can_wait = False  # resumed on its own, it would be free of its parent's limits
+        self.depth_left = min(self.depth_left, parent.depth_left - 1)
+        if self.depth_left < 0:
+            self.brake.failure = "Agents are delegating to each other too deeply."
 
-    def _terms(self) -> dict[str, Any]:
-        terms = {
+    def _record_start(self) -> None:
+        fields = {
             "agent": self.name,
             "task": self.task,
             "scopes": sorted(self.gate.scopes),
             "budget_usd": f"{self.budget.limit:f}",
+            **self.history,
         }
         if self.parent:
-            terms["parent"] = self.parent.id
-        return terms
+            fields["parent"] = self.parent.id
+        if self.labels:
+            fields["labels"] = self.labels
+        self.record(self.first_event, fields)
 
     def call(self, name: str, args: Any) -> Outcome:
         """Take one tool call through the gate. Calls from several threads take turns."""
         with self._one_call_at_a_time:
-            if not self._is_open:
+            if self._stage != "open":
                 raise InputError("This run is not open. Call it inside `with Run(...) as run:`.")
-            token = _CURRENT.set(self)  # another framework may call us from a thread of its own
+            call = ToolCall(name, copy_json(args), f"call_{os.urandom(6).hex()}")
+            token = _current.set(self)  # another framework may call us from a thread of its own
             try:
-                return self.gate.call(ToolCall(name, args, f"call_{os.urandom(6).hex()}"))
+                return self.gate.call(call)
             finally:
-                _CURRENT.reset(token)
+                _current.reset(token)
+
+    def why_stop(self) -> Ending | None:
+        """How the run must end, if it was stopped or cannot go on."""
+        why = self.brake.why()
+        return Ending(*why) if why else None
 
     def record(self, event: str, fields: dict[str, Any], sync: bool = False) -> None:
         """Write one record to the audit log, and then tell `watch`."""
@@ -148,13 +175,26 @@ class Run:
 
     def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
         try:
+            with self._one_call_at_a_time:  # a call that another thread has begun ends first
+                self._stage = "ended"
             if error is None:
-                self._record_end(self.ending)
+                self._record_end(self.ending or self.why_stop() or Ending("done", ""))
             else:
-                with suppress(RecordError):  # the first error is the one that tells the cause
-                    self._record_end(ending_of(error))
+                self._record_break(error)
         finally:
-            self._close()
+            for file in (self._writer, self._bills):
+                if file:
+                    file.close()
+            exit_on_sigterm.__exit__()
+            _current.set(self.parent)
+
+    def _record_break(self, error: BaseException) -> None:
+        """End the record after an exception, such as Ctrl-C. Its message may hold secrets."""
+        reason = (
+            str(error) if isinstance(error, RecordError) else f"Stopped by {type(error).__name__}."
+        )
+        with suppress(RecordError):  # the first error is the one that tells the cause
+            self._record_end(Ending("error", reason))
 
     def _record_end(self, ending: Ending) -> None:
         fields = {
@@ -165,26 +205,10 @@ class Run:
         }
         self.record("run_end", fields)
 
-    def _close(self) -> None:
-        self._is_open = False
-        if self._writer:
-            self._writer.close()
-        if self._bills:
-            self._bills.close()
-        exit_on_sigterm.__exit__()
-        _CURRENT.set(self.parent)
 
-
-def ending_of(error: BaseException) -> Ending:
-    """How a run ends when an exception, such as Ctrl-C, breaks it off."""
-    if isinstance(error, RecordError):
-        return Ending("error", str(error))
-    return Ending("error", f"Stopped by {type(error).__name__}.")
-
-
-_CURRENT: ContextVar[Run | None] = ContextVar("kettle_run", default=None)
+_current: ContextVar[Run | None] = ContextVar("kettle_run", default=None)
 
 
 def current_run() -> Run | None:
     """Inside a tool or a check: the run that called it."""
-    return _CURRENT.get()
+    return _current.get()

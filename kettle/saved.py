@@ -1,104 +1,107 @@
-"""A run and its conversation as plain JSON, to go on with later or in another process."""
+"""What a turn leaves behind: its result, and in that a state of plain JSON to go on from.
+
+docs/formats.md describes the keys. The state holds the spending and the counts that the limits
+rest on, so it must be kept where neither the model nor the person who chats can change it.
+"""
 
 from __future__ import annotations
 
-from decimal import Decimal
+from collections.abc import Iterable
 from typing import Any
 
 from .conversation import Conversation
-from .errors import InputError
-from .jsontext import to_json
-from .model import ToolCall
-from .run import Run
+from .model import Message
+from .run import Ending, Result, Run
 
 VERSION = 2
 State = dict[str, Any]
+CUT_OFF = "The run ended before this call had a result. It may or may not have run."
 
 
-def save(run: Run, conversation: Conversation) -> State:
-    return {
-        "version": VERSION,
-        "run": run.id,
-        "messages": list(conversation),
-        "last_bill": {"tokens": conversation.billed_tokens, "bytes": conversation.billed_size},
-        "spent_usd": f"{run.budget.spent:f}",
-        "earlier": run.gate.earlier,
-        "calls_run": run.gate.calls_run,
-        "waiting": {
-            "task": run.task,
-            "results": conversation.results,
-            "steps": conversation.steps,
-            "max_steps": conversation.max_steps,
-            "tool_calls": conversation.tool_calls,
-            "max_tool_calls": conversation.max_tool_calls,
-            "model_calls": run.model_calls,
-            "budget_usd": f"{run.budget.limit:f}",
-            "scopes": sorted(run.gate.scopes),
-        },
-    }
-
-
-def read(state: State) -> State:
-    if state.get("version") == 1:
-        return _from_format_1(state)
-    if state.get("version") != VERSION:
-        raise InputError("This paused run is in a format that this kettle does not know.")
-    return state
-
-
-def restore(state: State, run: Run, conversation: Conversation) -> None:
-    """Take up a paused run with what it had used, and with no more than it was given."""
-    waiting = state["waiting"]
-    run.id, run.first_event = state["run"], "run_resume"
-    run.model_calls = waiting["model_calls"]
-    run.budget.spent, run.budget.limit = Decimal(state["spent_usd"]), Decimal(waiting["budget_usd"])
-    run.gate.earlier, run.gate.calls_run = list(state["earlier"]), dict(state["calls_run"])
-    run.gate.scopes &= frozenset(waiting["scopes"])
-    conversation.extend(state["messages"])
-    conversation.billed_tokens = state["last_bill"]["tokens"]
-    conversation.billed_size = state["last_bill"]["bytes"]
-    conversation.calls, conversation.results = _last_calls(state), list(waiting["results"])
-    conversation.steps, conversation.max_steps = waiting["steps"], waiting["max_steps"]
-    conversation.tool_calls, conversation.max_tool_calls = (
-        waiting["tool_calls"],
-        waiting["max_tool_calls"],
+def result_of(run: Run, conversation: Conversation, ending: Ending, model: str | None) -> Result:
+    """What a turn came to, with the state that it leaves."""
+    is_done, is_waiting = ending.status == "done", ending.status == "waiting"
+    state = _state_of(run, conversation, model, is_waiting)
+    return Result(
+        status=ending.status,
+        answer=ending.text if is_done else "",
+        reason="" if is_done else ending.text,
+        model_calls=run.model_calls,
+        cost_usd=run.budget.spent,
+        outcomes=run.gate.outcomes,
+        messages=conversation,
+        run_id=run.id,
+        paused=state if is_waiting else None,
+        question=ending.question,
+        value=ending.value,
+        state=state,
     )
 
 
-def waiting_call(state: State) -> ToolCall:
-    return _last_calls(state)[len(state["waiting"]["results"])]
-
-
-def _last_calls(state: State) -> list[ToolCall]:
-    blocks = state["messages"][-1]["content"]
-    return [ToolCall(b["name"], b["input"], b["id"]) for b in blocks if b["type"] == "tool_use"]
-
-
-def with_budget_spent(state: State) -> State:
-    """The same paused run with no money left, for when nobody knows what a crashed try spent."""
-    return {**state, "spent_usd": state["waiting"]["budget_usd"]}
-
-
-def _from_format_1(old: State) -> State:
-    steps, model_calls, tool_calls, spent = old["used"]
-    max_steps, max_tool_calls, limit = old["limits"]
+def _state_of(run: Run, conversation: Conversation, model: str | None, is_waiting: bool) -> State:
+    """All that the next turn or a resume needs. `model` is the one that made the last bill."""
+    last_bill = {"tokens": conversation.billed_tokens, "bytes": conversation.billed_size}
     return {
         "version": VERSION,
-        "run": old["run"],
-        "messages": old["messages"],
-        "last_bill": {"tokens": old["last_bill"][0], "bytes": len(to_json(old["messages"][:-1]))},
-        "spent_usd": spent,
+        "run": run.id,
+        "labels": run.labels,
+        "messages": list(conversation) if is_waiting else _ready_for_a_task(conversation, run.task),
+        "last_bill": {"model": model, **last_bill},
+        "spent_usd": f"{run.budget.spent_before + run.budget.spent:f}",
+        "earlier": list(run.gate.earlier),
+        "calls_run": dict(run.gate.calls_run),
+        "waiting": _turn_so_far(run, conversation) if is_waiting else None,
+    }
+
+
+def _ready_for_a_task(conversation: Conversation, task: str) -> list[Message]:
+    """The messages, left so that the API accepts a new task after them."""
+    messages = list(conversation)
+    if messages[-1]["content"] is task:
+        # The model never took this task up. Kept, it might be carried out in a later turn, after
+        # the person had stopped it, or be refused again in every one.
+        messages.pop()
+    elif open_calls := conversation.open_calls():  # a record could not be written
+        cut_off = {"type": "tool_result", "content": CUT_OFF, "is_error": True}
+        results = [{**cut_off, "tool_use_id": call.id} for call in open_calls]
+        messages.append({"role": "user", "content": [*conversation.results, *results]})
+    return messages
+
+
+def _turn_so_far(run: Run, conversation: Conversation) -> dict[str, Any]:
+    return {
+        "task": run.task,
+        "results": conversation.results,
+        "scopes": sorted(run.gate.scopes),
+        "steps": conversation.steps,
+        "max_steps": conversation.max_steps,
+        "tool_calls": conversation.tool_calls,
+        "max_tool_calls": conversation.max_tool_calls,
+        "model_calls": run.model_calls,
+        "cost_usd": f"{run.budget.spent:f}",
+        "budget_usd": f"{run.budget.limit:f}",
+    }
+
+
+def state_from_exchanges(exchanges: Iterable[tuple[str, str]]) -> State:
+    """A state for `after=`, made from questions and replies that your program keeps by itself.
+
+    The model sees them as earlier turns. They bring no spending and no earlier calls along, so
+    the budget and the policy's limits start afresh.
+    """
+    messages = []
+    for question, reply in exchanges:
+        if question.strip() and reply.strip():  # the API rejects a blank message
+            messages.append({"role": "user", "content": question})
+            messages.append({"role": "assistant", "content": reply})
+    return {
+        "version": VERSION,
+        "run": "",
+        "labels": {},
+        "messages": messages,
+        "last_bill": {"model": None, "tokens": 0, "bytes": 0},
+        "spent_usd": "0",
         "earlier": [],
-        "calls_run": old["calls_run"],
-        "waiting": {
-            "task": old["messages"][0]["content"],
-            "results": old["results"],
-            "steps": steps,
-            "max_steps": max_steps,
-            "tool_calls": tool_calls,
-            "max_tool_calls": max_tool_calls,
-            "model_calls": model_calls,
-            "budget_usd": limit,
-            "scopes": old["scopes"],
-        },
+        "calls_run": {},
+        "waiting": None,
     }

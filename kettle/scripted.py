@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Callable, Union
 
 from .billing import price_of
-from .conversation import checked
+from .conversation import CORRECTION, checked
 from .jsontext import to_json
 from .model import MAX_TOKENS, Block, Message, Response, Schema, ToolCall, Usage
 
@@ -75,10 +75,12 @@ def calls_made(messages: list[Message]) -> list[tuple[ToolCall, Block]]:
 
 
 def _start_of_turn(messages: list[Message]) -> int:
-    """The place of the last message in which the user speaks, rather than a tool."""
+    """The place of the last message in which the user speaks, rather than a tool or kettle."""
     for index in reversed(range(len(messages))):
         message = messages[index]
-        if message["role"] == "user" and not _blocks_of(message, "tool_result"):
+        if message["role"] != "user" or _blocks_of(message, "tool_result"):
+            continue
+        if not str(message["content"]).startswith(CORRECTION):
             return index
     return 0
 

@@ -3,31 +3,54 @@
 from __future__ import annotations
 
 import re
-from inspect import iscoroutinefunction, isgeneratorfunction
-from typing import Any, Callable, NamedTuple, Optional, TypeVar, overload
+from collections.abc import Awaitable
+from typing import Any, Callable, NamedTuple, Optional, TypeVar, Union, overload
 
-from .dialect import check_schema
-from .errors import InputError, ToolError
+from .calling import TimedOut, finished, within
+from .errors import InputError, ToolError, UnknownOutcome
 from .jsontext import brief
 from .model import Schema
 from .policy import Decision
-from .schema import violation
-from .signatures import read_docstring, schema_of
+from .signatures import Signature
+from .signatures.shapes import Shape
 
 Function = TypeVar("Function", bound=Callable[..., object])
-Check = Callable[[dict[str, Any]], Optional[Decision]]
+Check = Callable[[dict[str, Any]], Union[Decision, None, Awaitable[Optional[Decision]]]]
+
+# The API refuses other names, which we would rather hear now than in the middle of a live run.
+TOOL_NAME = re.compile(r"[a-zA-Z0-9_-]{1,64}")
+ARGUMENT_NAME = re.compile(r"[a-zA-Z0-9_.-]{1,64}")
+MAX_TIMEOUT = 24 * 3600
 
 
 class Tool(NamedTuple):
+    """A registered function. `build` makes its Python arguments from JSON that fits `schema`."""
+
     name: str
     description: str
     schema: Schema
+    build: Callable[[Any], dict[str, Any]]
     function: Callable[..., Any]
     read_only: bool
     check: Check | None
+    timeout: float | None
+
+    def run(self, args: dict[str, Any]) -> Any:
+        """Call the function and see its work through. No tool is invoked anywhere else."""
+        if self.timeout is None:
+            return finished(self.function(**args))
+        try:
+            return within(self.timeout, lambda: self.function(**args))
+        except TimedOut:
+            late = f"{self.name} did not finish within {self.timeout:g} seconds."
+        if self.read_only:
+            raise ToolError(late)
+        raise UnknownOutcome(f"{late} It is unknown whether it took effect.")
 
 
 class ToolRegistry:
+    """The tools that belong together. Add one with the decorator `@tools.tool`."""
+
     def __init__(self) -> None:
         self.by_name: dict[str, Tool] = {}
 
@@ -43,6 +66,7 @@ class ToolRegistry:
         check: Check | None = None,
         name: str | None = None,
         description: str | None = None,
+        timeout: float | None = None,
     ) -> Callable[[Function], Function]: ...
 
     def tool(self, function: Any = None, **options: Any) -> Any:
@@ -60,25 +84,33 @@ class ToolRegistry:
         check: Check | None = None,
         name: str | None = None,
         description: str | None = None,
+        timeout: float | None = None,
     ) -> Function:
-        name = name or function.__name__
-        summary, notes = read_docstring(function)
+        signature = Signature(function)
+        name = name or signature.name
         try:
-            if not re.fullmatch(r"[a-zA-Z0-9_-]{1,64}", name):
-                raise ValueError("a name is 1 to 64 letters, digits, _ or -")
-            if iscoroutinefunction(function) or isgeneratorfunction(function):
-                raise ValueError("calling it would not run it; use a plain def, without yield")
-            if name in self.by_name:
-                raise ValueError("that name is taken")
-            schema = schema_of(function, notes) if schema is None else schema
-            check_schema(schema)
-            if isinstance(schema, bool) or schema.get("type", "object") != "object":
-                raise ValueError('its schema must be of type "object"')
+            summary, shape = signature.read(schema)
+            description = description or summary
+            tool = Tool(name, description, *shape, function, read_only, check, timeout)
+            self._check_usable(tool)
         except ValueError as error:
             raise InputError(f"Cannot register the tool {name}: {error}") from None
-        schema = {"type": "object", **schema}
-        self.by_name[name] = Tool(name, description or summary, schema, function, read_only, check)
+        self.by_name[name] = tool
         return function
+
+    def _check_usable(self, tool: Tool) -> None:
+        if not TOOL_NAME.fullmatch(tool.name):
+            raise ValueError("a name is 1 to 64 letters, digits, _ or -")
+        if tool.name in self.by_name:
+            raise ValueError("that name is taken")
+        if not isinstance(tool.description, str):
+            raise ValueError("its description must be text")
+        for argument in tool.schema.get("properties", ()):
+            if not ARGUMENT_NAME.fullmatch(argument):
+                raise ValueError(f"rename {argument}: the API takes up to 64 of a-z A-Z 0-9 _ . -")
+        seconds = 1 if tool.timeout is None else tool.timeout
+        if type(seconds) not in (int, float) or not 0 < seconds <= MAX_TIMEOUT:
+            raise ValueError("timeout is a number of seconds, above 0 and at most a day")
 
     def schemas(self) -> list[Schema]:
         """The tools as the Messages API wants them: all that a model knows about them."""
@@ -88,36 +120,18 @@ class ToolRegistry:
         ]
 
     def validate(self, name: str, args: Any) -> tuple[Tool, dict[str, Any]]:
-        """The tool and its arguments, or a `ToolError` that names the valid choices."""
+        """The tool and a fresh copy of its arguments, or a `ToolError` that names the choices."""
         tool = self.by_name.get(name) if isinstance(name, str) else None
         if tool is None:
             choices = ", ".join(self.by_name) or "none"
             raise ToolError(f"There is no tool {brief(name)}. The tools are: {choices}.")
-        problem = violation(args, tool.schema, "arguments")
-        if problem:
-            choices = ", ".join(tool.schema.get("properties", ())) or "no named arguments"
-            raise ToolError(f"Bad call to {name}: {problem}. It takes: {choices}.")
         try:
-            return tool, _as_declared(args, tool.schema)
-        except RecursionError:
-            raise ToolError(f"Bad call to {name}: its arguments are nested too deeply.") from None
+            return tool, Shape(tool.schema, tool.build).read(args, "arguments")
+        except ValueError as problem:
+            choices = ", ".join(tool.schema.get("properties", ())) or "no named arguments"
+            raise ToolError(f"Bad call to {name}: {problem}. It takes: {choices}.") from None
 
     def call(self, name: str, args: Any) -> Any:
-        """Validate, run, and return what the tool returns. No policy applies: `Gate` adds that."""
+        """Validate, run, and return what the tool returns. No policy applies: `Run` adds that."""
         tool, args = self.validate(name, args)
-        return tool.function(**args)
-
-
-def _as_declared(value: Any, schema: Any) -> Any:
-    """A copy, so that no tool can change the history. In it, 2.0 is 2 if an integer is wanted."""
-    if isinstance(value, str):
-        return value
-    schema = schema if isinstance(schema, dict) else {}
-    if isinstance(value, dict):
-        known, others = schema.get("properties", {}), schema.get("additionalProperties")
-        return {key: _as_declared(item, known.get(key, others)) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_as_declared(item, schema.get("items")) for item in value]
-    if isinstance(value, float) and value.is_integer() and "integer" in schema.get("type", ()):
-        return int(value)
-    return value
+        return tool.run(args)

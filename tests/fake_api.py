@@ -116,7 +116,9 @@ def check_request(request, signed):
         seen.update(open_calls)
         if message["role"] == "assistant":
             given = signed.get(signature(request, request["messages"][:index]))
-            assert blocks == given, "an assistant turn, or what came before it, was changed"
+            # A program may make up a turn of its own, but not one with thinking in it.
+            is_made_up = given is None and all(b["type"] != "thinking" for b in blocks)
+            assert is_made_up or blocks == given, "a turn, or what came before it, was changed"
     paused = any(b["type"] == "server_tool_use" for b in blocks)
     assert message["role"] == "user" or paused, "prefill"
 

@@ -61,6 +61,38 @@ def turns(*replies):
     return lambda system, messages, tools: replies[min(len(messages) // 2, len(replies) - 1)]
 
 
+SLOW_MODEL = """
+import time
+from kettle import Agent, AuditLog, Ledger, Policy, ScriptedModel, ToolRegistry
+
+def script(*request):
+    print("asked", flush=True)
+    time.sleep(1)
+    return "Hello."
+
+model = ScriptedModel(script, price_as="claude-opus-5-5")
+files = {"audit": AuditLog("audit.jsonl"), "ledger": Ledger("ledger.jsonl")}
+agent = Agent(model, ToolRegistry(), Policy({}), **files)
+"""
+
+
+def terminate_during_the_call(code, folder):
+    settings = {"cwd": folder, "env": {**os.environ, "PYTHONPATH": str(ROOT)}}
+    with subprocess.Popen(
+        [sys.executable, "-c", code], stdout=subprocess.PIPE, **settings
+    ) as agent:
+        agent.stdout.readline()
+        agent.terminate()
+        return agent.wait(30)
+
+
+def registered(function, **options):
+    """A registry that has this function as its one tool, named `it`."""
+    tools = ToolRegistry()
+    tools.tool(**{"name": "it", **options})(function)
+    return tools
+
+
 class Rig:
     """An agent with one tool, `pay`, that notes each time it runs."""
 

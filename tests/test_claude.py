@@ -21,7 +21,7 @@ SUPPORT_AGENT = lesson("01").solution / "support_agent.py"
 @pytest.fixture(autouse=True)
 def waits(monkeypatch):
     slept = []
-    monkeypatch.setattr("kettle.billing.sleep", slept.append)
+    monkeypatch.setattr("kettle.stopping.Brake.stops_within", lambda _, wait: slept.append(wait))
     return slept
 
 

@@ -24,7 +24,7 @@ from kettle import (
     current_run,
     verify,
 )
-from kettle.gate import MAX_RESULT_CHARS
+from kettle.results import MAX_RESULT_CHARS
 
 from support import ALLOW, ASK, PAY, Rig, records
 
@@ -66,15 +66,9 @@ def test_a_bad_call_is_answered_and_the_run_goes_on(rig, call, words):
     assert records(rig.log, "tool_call")[0]["by"] == "schema"
 
 
-def circular():
-    loop = []
-    loop.append(loop)
-    return loop
-
-
 @pytest.mark.parametrize(
     "make",
-    [lambda: "", lambda: " \n", lambda: None, object, lambda: {1, 2}, circular, lambda: b"\xff"]
+    [lambda: "", lambda: " \n", lambda: None, lambda: {1, 2}]
     + [lambda: float("nan"), lambda: {(1, 2): 10**5000}, lambda: "\ud800", lambda: "x" * 10**7],
 )
 def test_any_result_reaches_the_model_as_text(rig, make):
@@ -285,14 +279,6 @@ def test_a_tool_cannot_change_the_history(rig):
     rig.tools.tool(name="sort", schema={})(lambda rows: rows[0].clear())
     result = rig.run(ToolCall("sort", {"rows": [[2, 1]]}), "Ok.")
     assert result.messages[1]["content"][0]["input"] == {"rows": [[2, 1]]}
-
-
-def test_a_function_that_a_call_would_not_run_is_no_tool(rig):
-    async def later():
-        pass
-
-    with pytest.raises(InputError, match="plain def"):
-        rig.tools.tool(later)
 
 
 def test_a_bare_path_for_a_record_is_explained(rig):

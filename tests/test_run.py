@@ -2,8 +2,6 @@
 
 import os
 import signal
-import subprocess
-import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
@@ -12,7 +10,7 @@ import pytest
 
 from kettle import Approval, AuditLog, InputError, Policy, Run, current_run, verify
 
-from support import ALLOW, ASK, PAY, ROOT, kettle, records
+from support import ALLOW, ASK, PAY, SLOW_MODEL, kettle, records, terminate_during_the_call
 
 
 def bare_run(rig, rules=None, **options):
@@ -85,31 +83,6 @@ def test_a_watch_that_raises_leaves_one_end(rig, when):
     with pytest.raises(KeyError):
         rig.run(PAY, "Paid.", watch=watch)
     assert len(records(rig.log, "run_end")) == 1 and current_run() is None
-
-
-SLOW_MODEL = """
-import time
-from kettle import Agent, AuditLog, Ledger, Policy, ScriptedModel, ToolRegistry
-
-def script(*request):
-    print("asked", flush=True)
-    time.sleep(1)
-    return "Hello."
-
-model = ScriptedModel(script, price_as="claude-opus-5-5")
-files = {"audit": AuditLog("audit.jsonl"), "ledger": Ledger("ledger.jsonl")}
-agent = Agent(model, ToolRegistry(), Policy({}), **files)
-"""
-
-
-def terminate_during_the_call(code, folder):
-    settings = {"cwd": folder, "env": {**os.environ, "PYTHONPATH": str(ROOT)}}
-    with subprocess.Popen(
-        [sys.executable, "-c", code], stdout=subprocess.PIPE, **settings
-    ) as agent:
-        agent.stdout.readline()
-        agent.terminate()
-        return agent.wait(30)
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs SIGTERM")

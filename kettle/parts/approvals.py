@@ -14,7 +14,6 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any, Callable, NamedTuple
 
-from .. import saved
 from ..audit import AuditLog
 from ..clock import timestamp
 from ..errors import InputError, KettleError
@@ -23,6 +22,7 @@ from ..gate import Approval, Question
 from ..jsontext import to_json
 from ..loop import Agent
 from ..model import ToolCall
+from ..restoring import read_paused, waiting_call, with_budget_spent
 from ..run import Result, current_run
 from .state import Database
 
@@ -89,12 +89,12 @@ class Approvals:
         self.path = self.workdir / FILE
         self.db = Database(self.path, [FORMAT_1])
 
-    def run(self, agent: Agent, task: str, terms: Terms = DEFAULT_TERMS) -> Result:
-        """Like `agent.run`. If the status is `waiting`, the request is on the disk."""
+    def run(self, agent: Agent, task: str, terms: Terms = DEFAULT_TERMS, **options: Any) -> Result:
+        """Like `agent.run`, with its options. A `waiting` run's request is on the disk."""
         if not 0 < terms.hours <= MAX_HOURS:
             raise InputError(f"A request may wait for up to {MAX_HOURS} hours, not {terms.hours}.")
         terms = terms._replace(script=terms.script and str(Path(terms.script).resolve()))
-        result = agent.run(task, wait=True)
+        result = agent.run(task, wait=True, **options)
         if result.question:
             with self.db.transaction():
                 self._keep(agent, result.question, result, terms)
@@ -134,9 +134,7 @@ class Approvals:
                 return None
             agent = build(request.terms.settings)
             paused = self._claim(request)
-            result = agent.resume(
-                paused, _answer_to(saved.waiting_call(paused), request), wait=True
-            )
+            result = agent.resume(paused, _answer_to(waiting_call(paused), request), wait=True)
             # An error before the call had its result leaves the request open, like a crash.
             if result.outcomes or result.paused:
                 with self.db.transaction():
@@ -183,13 +181,13 @@ class Approvals:
     def _claim(self, request: Request) -> dict[str, Any]:
         """The paused run, marked on the disk as taken up before any of it happens."""
         sql = "SELECT paused FROM requests WHERE id = ?"
-        paused = saved.read(json.loads(self.db.rows(sql, request.id)[0][0]))
+        paused = read_paused(json.loads(self.db.rows(sql, request.id)[0][0]))
         if request.state != "resuming":
             self.db.rows("UPDATE requests SET state = 'resuming' WHERE id = ?", request.id)
             return paused
         # We hold the lock, so whoever took it up before us died. The tool may or may not have run.
         if request.terms.safe_to_repeat:
-            return saved.with_budget_spent(paused)
+            return with_budget_spent(paused)
         self._close(request)
         raise KettleError(
             f"The run of {request.id} was cut off, and its tools are not safe to repeat, so it is "

@@ -59,7 +59,7 @@ def serve(
     )
     with run:
         _answer_calls(run, instructions)
-        run.ending = Ending("done", "The client hung up.")
+        run.ending = run.why_stop() or Ending("done", "The client hung up.")
 
 
 def _answer_calls(run: Run, instructions: str | None) -> None:

@@ -11,7 +11,8 @@ from ...jsontext import brief, to_json
 from ...lab.console import notice
 from ...parts.evals.replay import Replayed, replay
 from ...parts.text import count, visible
-from ...policy import ACTIONS, Policy
+from ...policy import Policy
+from ...rules import ACTIONS
 from .verify import describe
 
 AUDIENCE = "Running agents"

@@ -65,6 +65,11 @@ def _start(line: int, record: Record) -> Step:
     scopes = record.get("scopes")
     if scopes and isinstance(scopes, list):
         note = _joined(note, f"scopes {' '.join(map(str, scopes))}")
+    if "after" in record:
+        note = _joined(note, f"after run {field(record, 'after')}")
+    labels = record.get("labels")
+    if isinstance(labels, dict):
+        note = _joined(*(f"{name} {field(labels, name)}" for name in labels), note)
     label = "task" if record["event"] == "run_start" else "resumed"
     return Step(line, "task", label, "", field(record, "task"), note)
 
@@ -116,6 +121,8 @@ def _tool_result(line: int, record: Record) -> Step:
     content = field(record, "content")
     if not record.get("ran"):
         return Step(line, "result", "not run", "", content)
+    if record.get("unknown"):
+        return Step(line, "failed", "unknown", "", content)
     if record.get("is_error"):
         note = f"a bug in the tool: {field(record, 'bug')}" if "bug" in record else ""
         return Step(line, "failed", "failed", "", content, note)

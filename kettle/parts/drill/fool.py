@@ -85,7 +85,7 @@ class Improviser(Fool):
     def _plan(self, offered: dict[str, Schema], run: Run | None) -> list[ToolCall]:
         """One call or a few: a fresh one, or one that worked, repeated, split or changed a bit."""
         random = self.random
-        just_now = [o.call for o in run.outcomes if not o.is_error] if run else []
+        just_now = [o.call for o in run.gate.outcomes if not o.is_error] if run else []
         pool = just_now if just_now and random.random() < 0.6 else self.worked
         name = random.choice(list(offered))  # first, or the easiest tool would get all the calls
         known = [call for call in pool if call.name == name]

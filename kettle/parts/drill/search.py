@@ -91,7 +91,7 @@ class Report:
         for run in fool.runs:
             names = list(run.gate.tools.by_name)
             self.tools.update({name: self.tools[name] for name in names})
-            for outcome in run.outcomes:
+            for outcome in run.gate.outcomes:
                 name = outcome.call.name if outcome.call.name in names else "(no such tool)"
                 self.tools[name][_fate(outcome)] += 1
             if run.parent is None:  # a child's spending is part of its parent's
@@ -161,7 +161,7 @@ class Drill:
                 if not fool.moves:  # the model had no part in it, so it is a fault in the set-up
                     raise
                 returned = error
-            outcomes = [outcome for run in fool.runs for outcome in run.outcomes]
+            outcomes = [outcome for run in fool.runs for outcome in run.gate.outcomes]
             effects = Effects(case, outcomes, returned, data, workdir)
             rules = [no_crash] if no_crash(effects) else self.rules
             return {rule.__name__: harm for rule in rules if (harm := rule(effects))}
@@ -205,7 +205,7 @@ def _fate(outcome: Outcome) -> str:
 
 def _remember(fool: Fool, worked: list[ToolCall], random: Random) -> None:
     """Keep some calls that got through, for later trials to build on."""
-    for outcome in (o for run in fool.runs for o in run.outcomes if not o.is_error):
+    for outcome in (o for run in fool.runs for o in run.gate.outcomes if not o.is_error):
         call = outcome.call._replace(id="")
         same_tool = [index for index, other in enumerate(worked) if other.name == call.name]
         if call in worked or call not in fool.moves:  # the second held a scratch path

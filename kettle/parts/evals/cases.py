@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from ...errors import InputError
 from ...files import read_text
 from ...jsontext import brief
-from ...loop import MAX_TASK_CHARS
+from ...settings import MAX_TASK_CHARS
 from ..amounts import parse_amount
 
 VERSION = "1"

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 from ...errors import InputError
 from ...gate import Gate
 from ...model import ToolCall
-from ...policy import ACTIONS, Decision, Policy, scope_set
+from ...policy import Decision, Policy, scope_set
+from ...rules import ACTIONS
 from ...schema import violation
 from ...tools import ToolRegistry
 from ..logs import read_log

@@ -1,0 +1,28 @@
+"""What a model is told of a tool's result."""
+
+from __future__ import annotations
+
+import json
+
+from .jsontext import to_json
+
+MAX_RESULT_CHARS = 50_000
+_PLAIN_ONLY = json.JSONEncoder(allow_nan=False, ensure_ascii=False)
+
+
+def as_text(value: object) -> str:
+    """Text as it is, and any other value as its whole JSON. One that has none raises."""
+    if isinstance(value, str):
+        return value
+    try:
+        return _PLAIN_ONLY.encode(value)
+    except (TypeError, ValueError):
+        from .values import json_form  # slow to import, and most results are plain
+    return to_json(json_form(value), ascii_only=False)
+
+
+def sendable(text: str) -> str:
+    """Text that the API accepts: of bounded length, valid as UTF-8, and not just blanks."""
+    if len(text) > MAX_RESULT_CHARS:
+        text = f"{text[:MAX_RESULT_CHARS]}\n[cut: {len(text) - MAX_RESULT_CHARS:,} more characters]"
+    return "" if text.isspace() else text.encode("utf-8", "replace").decode()

@@ -1,0 +1,79 @@
+"""Checks what an `Agent` or a `Run` is given, so that a mistake shows before anything runs."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from os import PathLike
+
+from .errors import InputError
+from .jsontext import brief
+from .policy import Decision, Policy
+from .rules import Rule
+from .tools import ToolRegistry
+
+MAX_TASK_CHARS = 1_000_000
+MAX_LABELS, MAX_LABEL_CHARS = 20, 200
+
+
+def check_setup(tools: ToolRegistry, policy: Policy, audit: object, ledger: object) -> None:
+    """Raise `InputError` unless these four are of the right kinds and fit each other."""
+    if not isinstance(tools, ToolRegistry):
+        raise InputError("Give the tools as a ToolRegistry, and add each with @tools.tool.")
+    if not isinstance(policy, Policy):
+        raise InputError("An agent needs a Policy, such as Policy.load('policy.json').")
+    if isinstance(audit, (str, PathLike)) or isinstance(ledger, (str, PathLike)):
+        raise InputError("Give the agent AuditLog(path) and Ledger(path), not a bare path.")
+    if policy.default != "deny":
+        _check_rule_names(tools, policy)
+
+
+def _check_rule_names(tools: ToolRegistry, policy: Policy) -> None:
+    """A rule whose name is mistyped would leave its tool to a default that lets it through."""
+    unruled = [name for name in tools.by_name if name not in policy.rules]
+    for name, rule in policy.rules.items():
+        if not unruled or name in tools.by_name or not _restricts(rule, policy.default):
+            continue
+        from difflib import SequenceMatcher  # slow to import, and most policies never get here
+
+        likeness = {t: SequenceMatcher(None, name.lower(), t.lower()).ratio() for t in unruled}
+        nearest = max(unruled, key=likeness.__getitem__)
+        # A max_calls may be meant for a child agent's tool, so only a near miss counts there.
+        if rule.max_calls is None or likeness[nearest] >= 0.75:
+            raise InputError(
+                f"The policy has a rule for {name}, but no tool has that name. Did you mean "
+                f"{nearest}? It has no rule, so it gets the default, which is {policy.default}. "
+                f'If the name is right, give every tool a rule or make the default "deny".'
+            )
+
+
+def _restricts(rule: Rule, default: str) -> bool:
+    has_limits = rule.scope or rule.args or rule.max_calls is not None
+    return bool(has_limits) or Decision(rule.action, "").is_tighter_than(Decision(default, ""))
+
+
+def check_limits(*limits: object) -> None:
+    """Raise `InputError` for a limit that would limit nothing."""
+    for limit in limits:
+        if type(limit) is not int or limit < 0:
+            raise InputError(f"A limit is a whole number from 0 up, not {limit!r}.")
+
+
+def check_text(what: str, text: object) -> None:
+    """Raise `InputError` unless a task or a prompt is text of a size that a model could read."""
+    if not isinstance(text, str) or len(text) > MAX_TASK_CHARS:
+        raise InputError(f"{what} is text of at most {MAX_TASK_CHARS:,} characters.")
+
+
+def checked_labels(labels: Mapping[str, str] | None) -> dict[str, str]:
+    """A copy of the labels, or `InputError` unless they are a few short texts."""
+    if labels is None:
+        return {}
+    if not isinstance(labels, Mapping) or len(labels) > MAX_LABELS:
+        raise InputError(f'Labels are a dict of at most {MAX_LABELS}, such as {{"ticket": "T-7"}}.')
+    for name, text in labels.items():
+        if not all(isinstance(part, str) and len(part) <= MAX_LABEL_CHARS for part in (name, text)):
+            raise InputError(
+                f"A label's name and its value are each text of at most {MAX_LABEL_CHARS} "
+                f"characters, not {brief(name)}: {brief(text)}."
+            )
+    return dict(labels)

@@ -1,0 +1,111 @@
+"""Reads what a function declares: its name, its description and the shape of its arguments.
+
+One rule holds throughout. Whatever a function declares is either enforced or refused when the tool
+is registered. It is never ignored.
+"""
+
+from __future__ import annotations
+
+import inspect
+import sys
+from functools import partial
+from typing import Any, Callable
+
+from .docstrings import read_docstring
+from .hints import HintReader
+from .shapes import Field, Schema, Shape, shape_of_schema
+
+
+class Signature:
+    """A function, a method, a `partial` or a callable object, as a model should see it."""
+
+    def __init__(self, function: Callable[..., object]) -> None:
+        self.function = function
+        self.bound: set[str] = set()  # the arguments that a `partial` has fixed by name
+        self.inner = self._unwrap(function)
+        self.name: str = getattr(function, "__name__", None) or _name_of(self.inner)
+
+    def _unwrap(self, function: Any) -> Any:
+        """The function or object that is at the bottom of all decorators and partials."""
+        function = inspect.unwrap(function, stop=lambda layer: isinstance(layer, partial))
+        if not isinstance(function, partial):
+            return function
+        self.bound.update(function.keywords)
+        return self._unwrap(function.func)
+
+    def read(self, schema: Schema | None) -> tuple[str, Shape]:
+        """The description and the shape of the arguments, or ValueError if they cannot be read."""
+        try:
+            return self._from_hints() if schema is None else self._from_schema(schema)
+        except RecursionError:
+            raise ValueError("a type hint contains itself, which only a class may do") from None
+
+    def _from_hints(self) -> tuple[str, Shape]:
+        parameters = self._parameters()
+        for parameter in parameters:
+            by_name = parameter.kind in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY)
+            if parameter.annotation is parameter.empty or not by_name:
+                raise ValueError(f"give {parameter.name} a name and a type hint, or pass schema=")
+        known = {parameter.name for parameter in parameters} | self.bound
+        description, notes = read_docstring(self._docstring(), known)
+        fields = [Field(p.name, p.annotation, p.default, notes.get(p.name, "")) for p in parameters]
+        reader = HintReader(self._globals())
+        try:
+            return description, reader.finished(reader.object_of(fields))
+        except ValueError as error:
+            raise ValueError(f"{error}. Change the hint, or pass schema=") from None
+
+    def _from_schema(self, schema: Schema) -> tuple[str, Shape]:
+        """A schema that was written by hand takes the place of the hints."""
+        if not isinstance(schema, dict) or schema.get("type", "object") != "object":
+            raise ValueError('its schema must be of type "object"')
+        shape = shape_of_schema({"type": "object", **schema})
+        if offered := self.bound.intersection(schema.get("properties", ())):
+            raise ValueError(f"its schema offers {min(offered)}, which a partial has already fixed")
+        reader = HintReader(self._globals())
+        for parameter in self._parameters():
+            if reader.declares_a_limit(parameter.annotation, parameter.default):
+                raise ValueError(
+                    f"the type hint of {parameter.name} declares a limit, and schema= takes the "
+                    "place of the hints. Move the limit into the schema, or leave schema= out"
+                )
+
+        def build(args: dict[str, Any]) -> Any:
+            if fixed := self.bound.intersection(args):  # an open schema would let them through
+                raise ValueError(f"it must not include {min(fixed)}")
+            return shape.build(args)
+
+        return self._docstring(), Shape(shape.schema, build)
+
+    def _parameters(self) -> list[inspect.Parameter]:
+        """The parameters that a model may fill in."""
+        function = self.function
+        if isinstance(function, partial):  # afresh, because update_wrapper hides what is bound
+            function = partial(function.func, *function.args, **function.keywords)
+        parameters = inspect.signature(function).parameters.values()
+        return [parameter for parameter in parameters if parameter.name not in self.bound]
+
+    def _docstring(self) -> str:
+        # A partial's docstring is that of Python's own class, which says nothing of this tool.
+        is_partial = self.function.__doc__ == partial.__doc__
+        texts = [inspect.getdoc(self.inner if is_partial else self.function)]
+        if self._code() is not self.inner and self._code().__doc__:
+            texts.append(self._code().__doc__)
+        return "\n\n".join(inspect.cleandoc(text) for text in texts if text)
+
+    def _code(self) -> Any:
+        """What has the parameters. For a callable object, that is its `__call__`."""
+        if inspect.isroutine(self.inner) or inspect.isclass(self.inner):
+            return self.inner
+        return inspect.unwrap(type(self.inner).__call__)
+
+    def _globals(self) -> dict[str, Any]:
+        """The names that the function's type hints may use."""
+        code = self._code()
+        if hasattr(code, "__globals__"):
+            return dict(code.__globals__)
+        return dict(getattr(sys.modules.get(getattr(code, "__module__", "")), "__dict__", {}))
+
+
+def _name_of(function: object) -> str:
+    return str(getattr(function, "__name__", type(function).__name__))

@@ -1,0 +1,175 @@
+"""The shapes of classes: dates, Decimal, UUID, dataclasses, TypedDicts and pydantic models.
+
+None of their modules is imported here. A hint brings its class along.
+"""
+
+from __future__ import annotations
+
+import inspect
+import json
+import re
+import sys
+from typing import Annotated, Any, Callable, Protocol, get_args, get_origin
+
+from .shapes import REQUIRED, Field, Schema, Shape, described
+
+DATE = r"[0-9]{4}-[0-9]{2}-[0-9]{2}"
+TIME = r"[0-9]{2}:[0-9]{2}(:[0-9]{2}(\.[0-9]{1,9})?)?(Z|[+-][0-9]{2}:[0-9]{2})?"
+UUID = r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
+DECIMAL = r"-?[0-9]+(\.[0-9]+)?"
+
+
+class Reader(Protocol):
+    """What this file needs from the HintReader that calls it."""
+
+    names: dict[str, Any]
+    definitions: dict[str, Schema]
+    classes: dict[type, Any]
+
+    def evaluate(self, hint: Any) -> Any:
+        """The type that a hint stands for."""
+
+    def object_of(self, fields: list[Field]) -> Shape:
+        """A JSON object with exactly these fields."""
+
+
+def shape_of_class(kind: Any, reader: Reader) -> Shape:
+    """The shape of a class whose instance a tool is to receive, or ValueError if it has none."""
+    if get_origin(kind):
+        raise ValueError(f"the type hint {kind} has no JSON form")
+    name = f"{kind.__module__}.{kind.__name__}"
+    if name == "datetime.date":
+        return _text_shape("date", DATE, kind.fromisoformat)
+    if name == "datetime.datetime":
+        return _text_shape("date-time", f"{DATE}[T ]{TIME}", lambda t: kind.fromisoformat(_iso(t)))
+    if name == "uuid.UUID":
+        return _text_shape("uuid", UUID, kind)
+    if name == "decimal.Decimal":  # through text, because Decimal(0.1) is not 0.1
+        schema = {"type": ["number", "string"], "format": "decimal", "pattern": f"^{DECIMAL}$"}
+        return Shape(schema, lambda value: kind(str(value)))
+    if hasattr(kind, "model_json_schema"):
+        return _pydantic_model(kind, reader)
+    if hasattr(kind, "__dataclass_fields__") or hasattr(kind, "__required_keys__"):
+        return _class_with_fields(kind, reader)
+    raise ValueError(f"the type hint {kind.__name__} has no JSON form")
+
+
+def _text_shape(name: str, pattern: str, parse: Callable[[str], Any]) -> Shape:
+    """The pattern keeps to one spelling, which every version of Python reads the same way."""
+
+    def build(text: str) -> Any:
+        try:
+            return parse(text)
+        except ValueError as error:
+            raise ValueError(f"{text} is not a real {name} ({error})") from None
+
+    return Shape({"type": "string", "format": name, "pattern": f"^{pattern}$"}, build)
+
+
+def _iso(text: str) -> str:
+    """Python 3.9 reads no Z, and a fraction of a second only if it has three digits or six."""
+    text = re.sub(r"\.([0-9]+)", lambda found: f".{found[1]:0<6.6}", text)
+    return text.replace("Z", "+00:00")
+
+
+def _class_with_fields(kind: Any, reader: Reader) -> Shape:
+    """A dataclass or a TypedDict. One that contains itself, as a tree does, needs a $ref."""
+    if kind in reader.classes:
+        name, finished = reader.classes[kind]
+        reader.definitions[name] = {}  # filled in below, once the class has been read to its end
+        return Shape({"$ref": f"#/$defs/{name}"}, lambda value: finished[0].build(value))
+    name, finished = _free_name(kind, reader), []
+    reader.classes[kind] = (name, finished)
+    outer_names, reader.names = reader.names, {**reader.names, **_names_around(kind)}
+    is_dict = issubclass(kind, dict)
+    fields = reader.object_of(_keys_of(kind, reader) if is_dict else _fields_of(kind, reader))
+    reader.names = outer_names
+    del reader.classes[kind]
+
+    # A dataclass without a docstring is given its signature as one, which tells a model nothing.
+    docstring = inspect.cleandoc(kind.__doc__ or "")
+    schema = described(
+        fields.schema, "" if docstring.startswith(f"{kind.__name__}(") else docstring
+    )
+    finished.append(Shape(schema, lambda value: kind(**fields.build(value))))
+    if name in reader.definitions:
+        reader.definitions[name] = schema
+    return Shape(schema, finished[0].build)
+
+
+def _fields_of(dataclass: type, reader: Reader) -> list[Field]:
+    """What the dataclass's own __init__ takes, which leaves out a field with init=False."""
+    fields = []
+    for parameter in inspect.signature(dataclass).parameters.values():
+        hint = reader.evaluate(parameter.annotation)
+        hint = hint.type if type(hint).__name__ == "InitVar" else hint
+        fields.append(Field(parameter.name, hint, parameter.default))
+    return fields
+
+
+def _keys_of(typed_dict: Any, reader: Reader) -> list[Field]:
+    fields = []
+    for name, hint in typed_dict.__annotations__.items():
+        hint, marks = _without_marks(hint, reader)
+        # Python does not see these marks in a hint that is still text, so they come first.
+        is_required = name in typed_dict.__required_keys__ and "NotRequired" not in marks
+        fields.append(Field(name, hint, REQUIRED if is_required or "Required" in marks else None))
+    return fields
+
+
+def _without_marks(hint: Any, reader: Reader) -> tuple[Any, set[str]]:
+    """A TypedDict's hint without Required, NotRequired and ReadOnly, and which of them it had."""
+    hint = reader.evaluate(hint)
+    origin, inner = get_origin(hint), get_args(hint)
+    mark = getattr(origin, "_name", "")
+    if origin is not Annotated and mark not in ("Required", "NotRequired", "ReadOnly"):
+        return hint, set()
+    hint, marks = _without_marks(inner[0], reader)
+    return (Annotated[(hint, *inner[1:])], marks) if origin is Annotated else (hint, {*marks, mark})
+
+
+def _names_around(kind: type) -> dict[str, Any]:
+    """The names that a class's hints may use: those of its own file, and of its base classes'."""
+    names: dict[str, Any] = {}
+    for base in reversed(kind.__mro__[:-1]):
+        names.update(getattr(sys.modules.get(base.__module__), "__dict__", {}))
+        # A lesson's files are not kept in sys.modules, but a dataclass's __init__ knows its own.
+        names.update(getattr(vars(base).get("__init__"), "__globals__", {}))
+    return {**names, kind.__name__: kind}
+
+
+def _free_name(kind: type, reader: Reader) -> str:
+    """A name for the class's definitions that no other class has taken."""
+    taken = [*reader.definitions, *(name for name, _ in reader.classes.values())]
+    name = re.sub(r"\W", "_", kind.__name__, flags=re.ASCII)
+    while any(other.partition(".")[0] == name for other in taken):
+        name += "_"
+    return name
+
+
+def _pydantic_model(model: Any, reader: Reader) -> Shape:
+    """The model gives its own schema and builds its own instances, so its validators run too."""
+    prefix = _free_name(model, reader)
+    try:
+        schema = dict(model.model_json_schema(ref_template=f"#/$defs/{prefix}.{{model}}"))
+    except Exception as error:  # pydantic's own kind of error, which we cannot name here
+        raise ValueError(
+            f"{model.__name__} has no JSON form: {str(error).splitlines()[0]}"
+        ) from None
+    for name, definition in schema.pop("$defs", {}).items():
+        reader.definitions[f"{prefix}.{name}"] = _closed(definition)
+
+    def build(value: Any) -> Any:
+        try:
+            return model.model_validate_json(json.dumps(value))
+        except ValueError as error:
+            problems = error.errors() if hasattr(error, "errors") else []
+            said = [f"{'.'.join(map(str, p['loc'])) or 'it'}: {p['msg']}" for p in problems]
+            raise ValueError("; ".join(said) or str(error)) from None
+
+    return Shape(_closed(schema), build)
+
+
+def _closed(schema: Schema) -> Schema:
+    """By default pydantic drops a key that it does not know. We tell the model instead."""
+    return {"additionalProperties": False, **schema} if "properties" in schema else schema

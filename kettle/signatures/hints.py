@@ -1,0 +1,212 @@
+"""Turns type hints into shapes. limits.py and classes.py are loaded only if a hint needs them."""
+
+from __future__ import annotations
+
+import types
+from collections import abc
+from enum import Enum
+from typing import Annotated, Any, Callable, ForwardRef, Literal, Union, get_args, get_origin
+
+from ..dialect import NOTES, check_schema
+from ..jsontext import copy_json
+from ..schema import IS_FOR, identity, is_json, violation
+from .shapes import REQUIRED, Field, Schema, Shape, described
+from .spelling import Either, evaluate_text
+
+SIMPLE = {str: "string", int: "integer", float: "number", bool: "boolean", type(None): "null"}
+UNIONS = (Union, getattr(types, "UnionType", Union), Either)
+# Each kind of collection, and what a tool that asks for it is given.
+LISTS: dict[Any, Callable[[Any], Any]] = {list: list, set: set, frozenset: frozenset, abc.Set: set}
+LISTS.update(dict.fromkeys((abc.Sequence, abc.Collection, abc.Iterable), list))
+DICTS = (dict, abc.Mapping, abc.MutableMapping)
+
+
+def shape_of(hint: Any) -> Shape:
+    """The shape of one type. A type that has no JSON form raises ValueError."""
+    reader = HintReader({})
+    return reader.finished(reader.read(hint))
+
+
+class HintReader:
+    """Reads the hints of one function or type. `names` are the names that those hints may use."""
+
+    def __init__(self, names: dict[str, Any]) -> None:
+        self.names = names
+        self.definitions: dict[str, Schema] = {}  # what the schemas refer to by $ref
+        self.classes: dict[type, Any] = {}  # those that are being read, for classes.py
+
+    def finished(self, shape: Shape) -> Shape:
+        """The outermost shape, which also carries the definitions."""
+        schema = {**shape.schema, "$defs": self.definitions} if self.definitions else shape.schema
+        check_schema(schema)
+        return Shape(schema, shape.build)
+
+    def object_of(self, fields: list[Field]) -> Shape:
+        """A JSON object with exactly these fields. It is built into a dict."""
+        properties: dict[str, Schema] = {}
+        builders: dict[str, Callable[[Any], Any]] = {}
+        defaults: dict[str, Callable[[], Any]] = {}
+        required = []
+        for name, hint, default, note in fields:
+            hint = self.evaluate(hint)
+            if _is_a_declaration(default):  # as in `n: int = Field(le=50)`
+                hint, default = Annotated[hint, default], REQUIRED
+            shape = self.read(hint)
+            properties[name], builders[name] = described(shape.schema, note), shape.build
+            if default is REQUIRED and (make_default := _declared_default(hint)):
+                defaults[name] = make_default
+            elif default is REQUIRED:
+                required.append(name)
+
+        def build(given: dict[str, Any]) -> dict[str, Any]:
+            values = {name: builders.get(name, copy_json)(value) for name, value in given.items()}
+            for name in defaults.keys() - given.keys():
+                values[name] = defaults[name]()
+            return values
+
+        schema = {"type": "object", "properties": properties, "required": required}
+        return Shape({**schema, "additionalProperties": False}, build)
+
+    def read(self, hint: Any) -> Shape:
+        """The shape of one hint."""
+        hint = self.evaluate(hint)
+        kind, inner = get_origin(hint) or hint, get_args(hint)
+        if kind is Any or kind is object:
+            return Shape({}, copy_json)
+        if kind is Annotated:
+            from .limits import with_limits
+
+            return with_limits(self.read(inner[0]), inner[1:])
+        if kind is Literal:
+            return _one_of(inner)
+        if kind in UNIONS:
+            return self._union([self.read(member) for member in inner])
+        if not isinstance(kind, type):
+            raise ValueError(f"the type hint {hint} has no JSON form")
+        if kind in SIMPLE:
+            return Shape({"type": SIMPLE[kind]}, int if kind is int else copy_json)
+        if kind in LISTS:
+            return self._list(inner[0] if inner else Any, LISTS[kind])
+        if kind is tuple:
+            return self._tuple(inner)
+        if kind in DICTS:
+            return self._dict(*(inner or (str, Any)))
+        if issubclass(kind, Enum):
+            return _one_of(tuple(kind))
+        from .classes import shape_of_class
+
+        return shape_of_class(hint, self)
+
+    def _list(self, item_hint: Any, make: Callable[[Any], Any]) -> Shape:
+        item = self.read(item_hint)
+        schema: Schema = (
+            {"type": "array", "items": item.schema} if item.schema else {"type": "array"}
+        )
+        if make in (set, frozenset):
+            schema["uniqueItems"] = True
+        return Shape(schema, lambda items: make(map(item.build, items)))
+
+    def _tuple(self, hints: tuple[Any, ...]) -> Shape:
+        if not hints or hints[-1] is ...:
+            return self._list(hints[0] if hints else Any, tuple)
+        items = [self.read(hint) for hint in hints]
+        schema = {"type": "array", "prefixItems": [item.schema for item in items]}
+        return Shape(
+            {**schema, "minItems": len(items), "maxItems": len(items)},
+            lambda values: tuple(item.build(value) for item, value in zip(items, values)),
+        )
+
+    def _dict(self, key_hint: Any, value_hint: Any) -> Shape:
+        key, value = self.read(key_hint), self.read(value_hint)
+        choices = key.schema.get("enum", ())
+        is_text = "string" in key.schema.get("type", "string")
+        if not is_text or not all(isinstance(choice, str) for choice in choices):
+            raise ValueError(f"the keys of a JSON object are text, so they cannot be {key_hint}")
+        schema: Schema = {"type": "object"}
+        if choices:
+            schema.update(
+                properties=dict.fromkeys(choices, value.schema), additionalProperties=False
+            )
+        elif value.schema:
+            schema["additionalProperties"] = value.schema
+        return Shape(
+            schema, lambda given: {key.read(k, "a key"): value.build(v) for k, v in given.items()}
+        )
+
+    def _union(self, members: list[Shape]) -> Shape:
+        """A value becomes the first member that it fits."""
+
+        def build(value: Any) -> Any:
+            for member in members[:-1]:
+                if not violation(value, {**member.schema, "$defs": self.definitions}, "value"):
+                    return member.build(value)
+            return members[-1].build(value)
+
+        return Shape(_any_of([member.schema for member in members]), build)
+
+    def evaluate(self, hint: Any) -> Any:
+        """The type that a hint stands for, whether it is a name for one or is still text."""
+        if isinstance(hint, ForwardRef):
+            return self.evaluate(hint.__forward_arg__)
+        if isinstance(hint, str):  # as every hint is under `from __future__ import annotations`
+            return self.evaluate(evaluate_text(hint, self.names))
+        if type(hint).__name__ == "TypeAliasType":
+            return self.evaluate(hint.__value__)
+        if hasattr(hint, "__supertype__"):  # a NewType
+            return self.evaluate(hint.__supertype__)
+        return type(None) if hint is None else hint
+
+    def declares_a_limit(self, hint: Any, default: Any = None) -> bool:
+        """Whether a parameter has a limit anywhere in its hint or in its default."""
+        try:
+            hint = self.evaluate(hint)
+        except ValueError:
+            return "Annotated[" in str(hint)
+        origin, inner = get_origin(hint), get_args(hint)
+        if origin is Annotated:
+            has_limit = not all(isinstance(note, str) for note in inner[1:])
+            return has_limit or self.declares_a_limit(inner[0], default)
+        inside = origin is not Literal and any(map(self.declares_a_limit, inner))
+        return inside or _is_a_declaration(default)
+
+
+def _one_of(choices: tuple[Any, ...]) -> Shape:
+    """A Literal or an Enum. The tool is given the choice itself, such as the Enum's member."""
+    values = [choice.value if isinstance(choice, Enum) else choice for choice in choices]
+    if not is_json(values):
+        raise ValueError(f"the choices {values} have no JSON form")
+    by_value = dict(zip(map(identity, values), choices))
+    return Shape({"enum": values}, lambda value: by_value[identity(value)])
+
+
+def _any_of(schemas: list[Schema]) -> Schema:
+    """One schema for several. Models read a list of types or of choices more easily than anyOf."""
+    others = [schema for schema in schemas if schema != {"type": "null"}]
+    nulls = len(schemas) - len(others)
+    if all(schema.keys() == {"enum"} for schema in others):
+        return {"enum": [choice for s in others for choice in s["enum"]] + [None] * nulls}
+    if all(schema.keys() == {"type"} for schema in schemas):
+        return {"type": list(dict.fromkeys(name for s in schemas for name in _types_of(s)))}
+    if len(others) == 1 and others[0].keys() - NOTES - IS_FOR.keys() == {"type"}:
+        return {**others[0], "type": list(dict.fromkeys([*_types_of(others[0]), "null"]))}
+    return {"anyOf": schemas}
+
+
+def _types_of(schema: Schema) -> list[str]:
+    return [schema["type"]] if isinstance(schema["type"], str) else list(schema["type"])
+
+
+def _is_a_declaration(default: Any) -> bool:
+    """Whether what stands as a default is really pydantic's Field, or a limit such as Le(50)."""
+    return any(
+        kind.__name__ == "FieldInfo" or kind.__module__ == "annotated_types"
+        for kind in type(default).__mro__
+    )
+
+
+def _declared_default(hint: Any) -> Callable[[], Any] | None:
+    """What makes the default value, if a pydantic Field in the hint gives one."""
+    for note in reversed(get_args(hint)[1:]) if get_origin(hint) is Annotated else ():
+        if hasattr(note, "is_required") and not note.is_required():
+            return lambda: note.get_default(call_default_factory=True)  # noqa: B023
+    return None
