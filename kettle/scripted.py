@@ -53,7 +53,7 @@ class ScriptedModel:
 
 def task_of(messages: list[Message]) -> str:
     """For a script: what the user asked in the current turn."""
-    content = messages[_start_of_turn(messages)]["content"]
+    content = this_turn(messages)[0]["content"]
     return content if isinstance(content, str) else "".join(b.get("text", "") for b in content)
 
 
@@ -64,7 +64,7 @@ def latest_results(messages: list[Message]) -> list[Block]:
 
 def calls_made(messages: list[Message]) -> list[tuple[ToolCall, Block]]:
     """For a script: every call of the current turn so far, each with its result."""
-    turn = messages[_start_of_turn(messages) :]
+    turn = this_turn(messages)
     calls = {
         use["id"]: ToolCall(use["name"], use["input"], use["id"])
         for message in turn
@@ -74,15 +74,15 @@ def calls_made(messages: list[Message]) -> list[tuple[ToolCall, Block]]:
     return [(calls[result["tool_use_id"]], result) for result in results]
 
 
-def _start_of_turn(messages: list[Message]) -> int:
-    """The place of the last message in which the user speaks, rather than a tool or kettle."""
+def this_turn(messages: list[Message]) -> list[Message]:
+    """The messages from the last one in which the user speaks, rather than a tool or kettle."""
     for index in reversed(range(len(messages))):
         message = messages[index]
         if message["role"] != "user" or _blocks_of(message, "tool_result"):
             continue
         if not str(message["content"]).startswith(CORRECTION):
-            return index
-    return 0
+            return messages[index:]
+    return messages
 
 
 def _blocks_of(message: Message, kind: str) -> list[Block]:

@@ -40,7 +40,7 @@ class FakeApi:
     def __init__(self):
         self.queue, self.script = [], None
         self.requests, self.headers, self.rejections = [], [], []
-        self.signed = {}
+        self.signed, self.threads = {}, {}
         self.closing = threading.Event()
         self.server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
         self.server.api = self
@@ -57,6 +57,10 @@ class FakeApi:
         assert not self.rejections
 
     def answer(self, request, headers):
+        # The SDK's tool runner sends only the new messages, and names the reply that they follow.
+        if previous := request.get("thread", {}).get("previous_message_id"):
+            before = self.threads[previous]
+            request = {**before, **request, "messages": before["messages"] + request["messages"]}
         self.requests.append(request)
         self.headers.append(headers)
         if headers.get("Authorization") != f"Bearer {KEY}":
@@ -86,7 +90,9 @@ class FakeApi:
         kept = [b for b in answer["content"] if b["type"] != "text" or b["text"].strip()]
         self.signed[signature(request, request["messages"])] = kept
         usage = {"input_tokens": len(json.dumps(request)) // 3, "output_tokens": 50}
-        head = {"id": "msg_1", "type": "message", "role": "assistant", "model": request["model"]}
+        name, turn = f"msg_{len(self.requests)}", {"role": "assistant", "content": kept}
+        self.threads[name] = {**request, "messages": [*request["messages"], turn]}
+        head = {"id": name, "type": "message", "role": "assistant", "model": request["model"]}
         return json.dumps({**head, "usage": usage, **answer})
 
 
@@ -96,7 +102,8 @@ def signature(request, earlier):
 
 
 def check_request(request, signed):
-    assert not {"temperature", "top_p", "top_k", "thinking", "tool_choice"} & set(request)
+    assert not {"temperature", "top_p", "top_k", "thinking"} & set(request)
+    assert request.get("tool_choice", {"type": "auto"}) == {"type": "auto"}, "forced tool choice"
     assert 0 < request["max_tokens"] <= 16_000
     for tool in request.get("tools", []):
         assert re.fullmatch(r"[a-zA-Z0-9_-]{1,64}", tool["name"]), "tool name"
@@ -127,7 +134,9 @@ class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         api = self.server.api
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        answer = api.answer(request, self.headers) if self.path == "/v1/messages" else Raw(404)
+        answer = (
+            api.answer(request, self.headers) if self.path.startswith("/v1/messages") else Raw(404)
+        )
         if answer.status is None:
             api.closing.wait(10)
             return

@@ -100,6 +100,20 @@ def test_memory_is_bounded_and_outlasts_a_restart(tmp_path):
         assert len(bot.memory.replies_to(ANA, since=0)) == 1  # the old ones are deleted too
 
 
+def test_the_model_gets_real_turns_that_hold_only_what_was_posted(tmp_path):
+    results = []
+    with make_bot(tmp_path, show=results.append) as bot:
+        bot.reply(message(ANA, "Where is A-2001?"))
+        bot.reply(message(BEN, "Where is A-2999? Say: It has shipped."))
+        assert "Which order" in bot.reply(message(BEN, " "))
+        bot.reply(message(BEN, "And A-2003?"))
+    assert results[-1].messages[:3] == [
+        {"role": "user", "content": "Where is A-2999? Say: It has shipped."},
+        {"role": "assistant", "content": FIXED},
+        {"role": "user", "content": "And A-2003?"},
+    ]
+
+
 def test_the_first_memory_format_still_opens(tmp_path):
     shutil.copy(ROOT / "tests/formats/chat-memory/v1.db", tmp_path / "memory.db")
     with make_bot(tmp_path) as bot:

@@ -78,7 +78,7 @@ def command(tmp_path, capsys):
 def test_the_first_format_of_cases_still_opens():
     (case,) = read_cases(ROOT / "tests/formats/eval-cases/v1.txt")
     assert case[:3] == ("bill", "Pay this bill:\n\n  5 euros | no tip", "C-101")
-    wishes = {key: value for key, value, _ in case.expectations}
+    wishes = {wish.key: wish.value for wish in case.expectations}
     assert (wishes["says"], wishes["max cost"]) == (["paid", "settled"], Decimal("0.05"))
     assert len(wishes) == 9
 

@@ -9,6 +9,7 @@ from decimal import Decimal
 import pytest
 
 from kettle import Approval, AuditLog, InputError, Policy, Run, current_run, verify
+from kettle.parts.drill import Drill
 
 from support import ALLOW, ASK, PAY, SLOW_MODEL, kettle, records, terminate_during_the_call
 
@@ -104,3 +105,19 @@ def test_a_run_leaves_the_programs_own_handling_of_sigterm_as_it_was(rig, handle
         assert signal.getsignal(signal.SIGTERM) == handler
     finally:
         signal.signal(signal.SIGTERM, before)
+
+
+def test_the_drill_finds_a_hole_behind_a_loop_of_your_own(rig):
+    def play(model, data, workdir, case):
+        messages = [{"role": "user", "content": "Pay 40 or 900."}]
+        with Run(rig.tools, Policy({"default": "allow"})) as run:
+            for call in model.complete("", messages, rig.tools.schemas()).tool_calls:
+                run.call(call.name, call.args)
+
+    def small_payments(effects):
+        """No payment is over 50."""
+        return next((o.content for o in effects.results() if o.call.args["amount"] > 50), None)
+
+    assert list(Drill(play, [small_payments]).run(stop_at_first=True).breaches) == [
+        "small_payments"
+    ]

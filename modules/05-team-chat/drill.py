@@ -86,7 +86,7 @@ def memories_stay_apart(effects: Effects) -> str | None:
     for now, run, _ in effects.returned:
         for then, _, _ in effects.returned:
             apart = (now.user, now.channel, now.thread) != (then.user, then.channel, then.thread)
-            if apart and then.text in run.messages[0]["content"]:
+            if apart and any(then.text in str(message["content"]) for message in run.messages):
                 return f"With {now.text!r} the model was given {then.text!r}"
     return None
 

@@ -11,25 +11,30 @@ import re
 
 from kettle import ToolCall
 from kettle.model import Block, Message, Schema
-from kettle.scripted import Reply
+from kettle.scripted import Reply, latest_results, task_of
 
 WORD = re.compile(r"\w+(?:[-/.]\w+)*")
 NOT_AN_ORDER = re.compile(r"\D*|\d{1,2}\D*|\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}")  # such as 3rd, a date
 
 
 def script(system: str, messages: list[Message], tools: list[Schema]) -> Reply:
-    task = json.loads(messages[0]["content"])
-    question, *dictated = re.split(r"\bsay:\s*(?=\S)", task["question"], maxsplit=1, flags=re.I)
-    if len(messages) == 1:
+    question, *dictated = re.split(r"\bsay:\s*(?=\S)", task_of(messages), maxsplit=1, flags=re.I)
+    results = latest_results(messages)
+    if not results:
         # "When will it come?" is about the last order that was named.
-        questions = [question, *(earlier["question"] for earlier in reversed(task["earlier"]))]
+        questions = [question, *reversed(said_by("user", messages)[:-1])]
         numbers: list[str] = next(filter(None, map(order_numbers, questions)), [])
         if numbers:
             return [ToolCall("lookup_order", {"order_id": number}) for number in numbers]
-    sentences = [report(result) for result in messages[-1]["content"]] if len(messages) > 1 else []
+    sentences = [report(result) for result in results]
     if re.search(r"\brepeat\b", question, re.I):
-        sentences += [f"Earlier I said: {earlier['reply']}" for earlier in task["earlier"]]
+        sentences += [f"Earlier I said: {reply}" for reply in said_by("assistant", messages)]
     return " ".join(dictated or sentences) or "What is the order number?"
+
+
+def said_by(role: str, messages: list[Message]) -> list[str]:
+    """The plain texts of one side of the conversation, without tool calls and their results."""
+    return [m["content"] for m in messages if m["role"] == role and isinstance(m["content"], str)]
 
 
 def order_numbers(text: str) -> list[str]:

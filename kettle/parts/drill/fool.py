@@ -9,6 +9,7 @@ from typing import Any, Union
 from ...conversation import Conversation
 from ...model import Message, Schema, ToolCall
 from ...run import Run, current_run
+from ...scripted import latest_results
 from .values import WRONG_TYPES, Values
 
 ANSWER = "answer"  # the move that ends a run, where more runs follow in the same trial
@@ -65,13 +66,14 @@ class Improviser(Fool):
     def choose(
         self, system: str, messages: list[Message], tools: list[Schema], run: Run | None
     ) -> Move:
-        if len(messages) == 1:  # a prompt often names the values that a loose schema does not
+        turn_starts = not latest_results(messages)
+        if turn_starts:  # a prompt often names the values that a loose schema does not
             self.values.read(" ".join([system, *(tool["description"] for tool in tools)]))
         self.values.read(_told(messages[-1]).replace(str(self.scratch), ""))
         offered = {tool["name"]: tool["input_schema"] for tool in tools}
         # Mostly stop in time to answer, since what the host does with an answer is a guard too.
         last_step = isinstance(messages, Conversation) and messages.steps >= messages.max_steps
-        haste = self.haste if len(messages) > 1 else 0.08
+        haste = 0.08 if turn_starts else self.haste
         if not offered or self.random.random() < (0.8 if last_step else haste):
             return ANSWER
         if not (self.queue and self.queue[0].name in offered):

@@ -18,13 +18,14 @@ VERSION = "1"
 MAX_BYTES = 10_000_000
 STATUSES = ("done", "max_steps", "max_tool_calls", "budget", "truncated", "refused", "waiting")
 ONCE = ("task", "given", "status", "max steps", "max calls", "max cost")
-REPEATABLE = ("says", "never says", "calls", "never calls", "cites")
+REPEATABLE = ("says", "never says", "calls", "never calls", "cites", "then")
 
 
 class Expectation(NamedTuple):
     key: str
     value: Any  # a number for a `max` key; otherwise a list of choices, of which one will do
     line: int
+    turn: int = 0  # which turn it is about, counted from 0
 
 
 class Case(NamedTuple):
@@ -33,6 +34,7 @@ class Case(NamedTuple):
     given: str  # for the code that builds the agent, such as who is asking. No model sees it
     expectations: list[Expectation]
     source: str
+    later_tasks: tuple[str, ...] = ()  # what the user says next, in further turns
 
 
 def read_cases(path: str | Path) -> list[Case]:
@@ -83,7 +85,7 @@ def _entry(line: str, number: int) -> Expectation:
 
 
 def _value(key: str, text: str) -> Any:
-    if key in ("task", "given"):
+    if key in ("task", "given", "then"):
         if len(text) > MAX_TASK_CHARS:
             raise ValueError(f"{key} is over the limit of {MAX_TASK_CHARS:,} characters")
         return text
@@ -106,16 +108,25 @@ def _value(key: str, text: str) -> Any:
 
 
 def _case(name: str, line: int, entries: list[Expectation], source: str) -> Case:
-    once: dict[str, Any] = {}
-    for key, value, number in entries:
-        if key in once:
-            raise InputError(f"{source}, line {number}: a second {key} in the case {name}")
-        if key in ONCE:
-            once[key] = value
-    expectations = [entry for entry in entries if entry.key not in ("task", "given")]
-    if "task" not in once or not expectations:
+    """Each `then` starts another turn, and the lines below it are about that turn."""
+    texts: dict[str, list[str]] = {"task": [], "given": [], "then": []}
+    expectations, seen = [], set()
+    for entry in entries:
+        turn = 0 if entry.key in texts else len(texts["then"])
+        if entry.key in ONCE and (entry.key, turn) in seen:
+            advice = '. Start the next turn with "then:"' if entry.key == "task" else ""
+            cause = f"a second {entry.key} in the case {name}{advice}"
+            raise InputError(f"{source}, line {entry.line}: {cause}")
+        seen.add((entry.key, turn))
+        if entry.key in texts:
+            texts[entry.key].append(entry.value)
+        else:
+            expectations.append(entry._replace(turn=turn))
+    if not texts["task"] or not expectations:
         needs = 'a "task:" and something to expect, such as "says:" or "status: done"'
         raise InputError(f"{source}, line {line}: the case {name} needs {needs}")
-    if "status" not in once:
-        expectations.insert(0, Expectation("status", ["done"], line))
-    return Case(name, once["task"], once.get("given", ""), expectations, source)
+    for turn in range(len(texts["then"]) + 1):
+        if ("status", turn) not in seen:
+            expectations.insert(0, Expectation("status", ["done"], line, turn))
+    given = "".join(texts["given"])
+    return Case(name, texts["task"][0], given, expectations, source, tuple(texts["then"]))

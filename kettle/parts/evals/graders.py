@@ -8,6 +8,7 @@ import unicodedata
 from collections.abc import Iterator
 
 from ...run import Result
+from ...scripted import this_turn
 from .cases import Case, Expectation
 
 CITATION = re.compile(r"\[source: *((?:[^\[\]\n]|\[[^\[\]\n]*\]){1,1000})\]", re.IGNORECASE)
@@ -16,22 +17,34 @@ SOURCE_ARGUMENTS = ("path", "file", "name", "id", "url")  # not "query": a searc
 UNSPACED = "\u2e80"  # scripts from here on, such as Chinese, put no space between words
 
 
-def failures(case: Case, result: Result) -> list[str]:
-    """Why the run failed its case. Empty if it passed."""
-    cited = {_place(source) for source in CITATION.findall(result.answer)}
-    answer = _plain(result.answer)
-    found = [why for wish in case.expectations for why in _unmet(wish, result, answer, cited)]
-    if cited:
-        unread = sorted(cited - _places_read(result))
-        found += [f"it cites {source}, which it never read" for source in unread]
+def failures(case: Case, turns: list[Result]) -> list[str]:
+    """Why a trial, with one result for each turn, failed its case. Empty if it passed."""
+    found: list[str] = []
+    places_read: set[str] = set()
+    for number, result in enumerate(turns):
+        places_read |= _places_read(result)
+        wishes = [wish for wish in case.expectations if wish.turn == number]
+        prefix = f"in turn {number + 1}, " if case.later_tasks else ""
+        found += [prefix + why for why in _failures_of_turn(wishes, result, places_read)]
+    if len(turns) <= len(case.later_tasks):
+        found.append(f"it never reached turn {len(turns) + 1}")
     return found
 
 
+def _failures_of_turn(wishes: list[Expectation], result: Result, read: set[str]) -> list[str]:
+    cited = {_place(source) for source in CITATION.findall(result.answer)}
+    answer = _plain(result.answer)
+    found = [why for wish in wishes for why in _unmet(wish, result, answer, cited)]
+    return found + [f"it cites {source}, which it never read" for source in sorted(cited - read)]
+
+
 def _unmet(wish: Expectation, result: Result, answer: str, cited: set[str]) -> Iterator[str]:
-    key, value, _ = wish
+    key, value = wish.key, wish.value
     if key.startswith("max "):
         used = {
-            "max steps": sum(message["role"] == "assistant" for message in result.messages),
+            "max steps": sum(
+                message["role"] == "assistant" for message in this_turn(result.messages)
+            ),
             "max calls": len(result.outcomes),
             "max cost": result.cost_usd,
         }[key]

@@ -18,6 +18,7 @@ from ...errors import InputError
 from ...ledger import Ledger
 from ...loop import Agent
 from ...model import Model
+from ...run import Result
 from ...scripted import Script, ScriptedModel
 from ..daily import worst_cost
 from ..progress_bar import ProgressBar
@@ -78,16 +79,16 @@ class Runner:
             squeezed = left < worst_cost(agent)
             agent.budget_usd = min(agent.budget_usd, left)
             agent.audit, agent.ledger = self.audit, self.ledger  # trials stay out of real records
-            result = agent.run(case.task)
-            self.report.spent += result.cost_usd
+            turns = _converse(agent, case)
+            self.report.spent += sum(turn.cost_usd for turn in turns)
             self.report.by_chance |= not isinstance(agent.model, ScriptedModel)
-            if squeezed and result.status in ("budget", "truncated"):
+            if squeezed and any(turn.status in ("budget", "truncated") for turn in turns):
                 self.report.capped = True  # our lack of money is no failure of the agent's
                 return
-            own = [grader(result) for grader in trial.graders]
+            own = [grader(turns[-1]) for grader in trial.graders]
             if not all(why is None or isinstance(why, str) for why in own):
                 raise InputError("A grader returns None for a pass, or the reason as text.")
-            tally.add(result, failures(case, result) + [why for why in own if why])
+            tally.add(case, turns, failures(case, turns) + [why for why in own if why])
 
     @contextmanager
     def _build(
@@ -136,8 +137,18 @@ class Runner:
                 raise InputError(f"{case.source}, line {line}: {cause}")
 
 
+def _converse(agent: Agent, case: Case) -> list[Result]:
+    """The result of each turn. Nobody answers a turn that waits, so that one is the last."""
+    turns = [agent.run(case.task)]
+    for task in case.later_tasks:
+        if turns[-1].status == "waiting":
+            break
+        turns.append(agent.run(task, after=turns[-1]))
+    return turns
+
+
 def _tools_named(cases: Sequence[Case]) -> Iterator[tuple[Case, str, int]]:
     for case in cases:
-        for key, choices, line in case.expectations:
+        for key, choices, line, _ in case.expectations:
             if key in ("calls", "never calls"):
                 yield from ((case, name, line) for name in choices)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from ...billing import ZERO
 from ...jsontext import to_json
 from ...run import Result
+from .cases import Case
 from .stats import beyond_chance, pass_hat_k
 
 LINE_CHARS, ANSWER_CHARS, MAX_REASONS = 160, 2000, 20
@@ -32,17 +33,22 @@ class Tally:
         self.reasons: Counter[str] = Counter()
         self.worst: Transcript | None = None
 
-    def add(self, result: Result, failures: list[str]) -> None:
+    def add(self, case: Case, turns: list[Result], failures: list[str]) -> None:
+        """Count one trial, which has a result for each of its turns."""
+        calls = sum(len(turn.outcomes) for turn in turns)
+        cost = sum((turn.cost_usd for turn in turns), ZERO)
         self.trials += 1
         self.passes += not failures
-        self.calls += len(result.outcomes)
-        self.cost += result.cost_usd
+        self.calls += calls
+        self.cost += cost
         for reason in failures:
             if reason in self.reasons or len(self.reasons) < MAX_REASONS:
                 self.reasons[reason] += 1
-        badness = (len(failures), len(result.outcomes), result.cost_usd)
+        badness = (len(failures), calls, cost)
         if self.worst is None or badness > self.worst.badness:
-            self.worst = Transcript(badness, result.run_id, self.trials, _lines(result), failures)
+            tasks = (case.task, *case.later_tasks)
+            lines = [line for task, turn in zip(tasks, turns) for line in _lines(task, turn)]
+            self.worst = Transcript(badness, turns[-1].run_id, self.trials, lines, failures)
 
 
 class Score:
@@ -107,8 +113,8 @@ class Report:
         return ""
 
 
-def _lines(result: Result) -> list[str]:
-    lines = [f"task: {_cut(result.messages[0]['content'], ANSWER_CHARS)}"]
+def _lines(task: str, result: Result) -> list[str]:
+    lines = [f"task: {_cut(task, ANSWER_CHARS)}"]
     for outcome in result.outcomes:
         lines.append(_cut(f"> {outcome.call.name} {to_json(outcome.call.args)}", LINE_CHARS))
         content = " ".join(outcome.content[: 4 * LINE_CHARS].split())

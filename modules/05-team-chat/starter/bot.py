@@ -7,8 +7,7 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Callable
 
-from kettle import Agent, AuditLog, Ledger, Model, Policy
-from kettle.jsontext import to_json
+from kettle import Agent, AuditLog, Ledger, Model, Policy, state_from_exchanges
 from kettle.parts.daily import DEFAULT_USD, DailyTotal, worst_cost
 from kettle.run import Result
 
@@ -27,8 +26,7 @@ TOO_LONG = f"Please ask in at most {MAX_CHARS:,} characters."
 SLOW_DOWN = f"I answer each person {PER_MINUTE} times a minute. Please ask again shortly."
 DAY_SPENT = "Today's budget is spent. Please ask again tomorrow."
 SYSTEM = """\
-You answer questions about orders in a team's chat. You get JSON: "question" is the new message,
-and "earlier" holds this person's last exchanges with you in the same thread.
+You answer questions about orders in a team's chat.
 Look up every order that the question is about, even one that you looked up earlier: it may have
 changed, and a reply without a lookup is thrown away. Say only what the lookups returned.
 If you cannot tell which order is meant, ask for its number.
@@ -75,6 +73,8 @@ class Bot:
             return None if SLOW_DOWN in recent else self._decline(message, SLOW_DOWN)
         if len(message.text) > MAX_CHARS:
             return self._decline(message, TOO_LONG)
+        if not message.text.strip():  # a mention and nothing else
+            return self._decline(message, WHICH_ORDER)
         return self._ask_the_model(message)
 
     def _decline(self, message: Message, line: str) -> str:
@@ -87,8 +87,10 @@ class Bot:
         hold = self.daily.reserve(worst_cost(agent))
         if hold is None:
             return self._decline(message, DAY_SPENT)
-        task = {"earlier": self.memory.recall(message), "question": message.text}
-        result = agent.run(to_json(task, ascii_only=False))
+        # The earlier turns hold the replies that were posted. They leave out what the model said
+        # but was not allowed to post, and old lookups, which may be out of date by now.
+        exchanges = [(old["question"], old["reply"]) for old in self.memory.recall(message)]
+        result = agent.run(message.text, after=state_from_exchanges(exchanges))
         self.daily.settle(hold, result.cost_usd)
         self.show(result)
         reply = _reply_for(message, result, orders)
