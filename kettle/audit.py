@@ -22,12 +22,15 @@ class AuditLog:
 
     def __init__(self, path: str | Path) -> None:
         self.path = Path(path).absolute()
+        self.file_names = (str(self.path), head_path(self.path))
         self.folder_synced = False
 
     def open(self, run_id: str) -> AuditWriter:
+        """A writer whose records all carry this run's id."""
         return AuditWriter(self, run_id)
 
     def cannot_write(self, cause: object) -> RecordError:
+        """The error that ends a run when the log fails."""
         return RecordError(f"Cannot write the audit log {self.path}: {cause}")
 
 
@@ -41,37 +44,35 @@ class AuditWriter:
         self._fd = self._head_fd = -1
         self._one_thread = threading.Lock()  # a file's lock does not keep its own threads apart
         try:
-            self._fd = open_private(log.path)
-            self._head_fd = open_private(head_path(log.path), append=False)
+            self._fd = open_private(log.file_names[0])
+            self._head_fd = open_private(log.file_names[1], append=False)
         except OSError as error:
             self.close()
             raise log.cannot_write(error.strerror) from None
 
     def write(self, event: str, fields: dict[str, Any], sync: bool = False) -> None:
         """Append a record. With `sync` it is on the disk, not just in memory, on return."""
+        content = _content(event, fields)  # made first, so that the lock is held for less time
         try:
             with self._one_thread:
-                self._append_at_the_end(event, fields)
+                lock(self._head_fd)
+                try:
+                    size = os.lseek(self._fd, 0, os.SEEK_END)
+                    if size != self._size:  # our first record, or someone else wrote meanwhile
+                        self._find_end(size)
+                    self._append(content)
+                finally:
+                    unlock(self._head_fd)
             if sync:
                 self._sync()
         except OSError as error:
             raise self.log.cannot_write(error.strerror) from None
 
-    def _append_at_the_end(self, event: str, fields: dict[str, Any]) -> None:
-        lock(self._head_fd)
-        try:
-            size = os.lseek(self._fd, 0, os.SEEK_END)
-            if size != self._size:  # our first record, or someone else wrote meanwhile
-                self._find_end(size)
-            self._append(event, fields)
-        finally:
-            unlock(self._head_fd)
-
-    def _append(self, event: str, fields: dict[str, Any]) -> None:
+    def _append(self, content: str) -> None:
         records = self._records + 1
         body = (
             f'{{"v": {VERSION}, "seq": {records}, "time": "{timestamp()}", "run": {self._run}, '
-            f'"event": "{event}"{", " if fields else ""}{to_json(fields)[1:-1]}'
+            f"{content}"
         )
         line, digest = seal(body.encode(), self._hash)
         if len(line) >= MAX_LINE:
@@ -117,7 +118,7 @@ class AuditWriter:
             append_whole(self._fd, b"\n", size)
             self._size += 1
         if verdict.state == "cut short":
-            self._append("log_cut", {"records_left": verdict.records})
+            self._append(_content("log_cut", {"records_left": verdict.records}))
 
     def _set_aside(self, fragment: bytes) -> None:
         kept_in = f"{self.log.path}.torn"
@@ -127,9 +128,12 @@ class AuditWriter:
             os.fsync(file.fileno())
         self._size -= len(fragment)
         os.ftruncate(self._fd, self._size)
-        self._append("log_recovered", {"bytes": len(fragment), "kept_in": Path(kept_in).name})
+        self._append(
+            _content("log_recovered", {"bytes": len(fragment), "kept_in": Path(kept_in).name})
+        )
 
     def close(self) -> None:
+        """Let go of the log and its head file."""
         for fd in (self._fd, self._head_fd):
             if fd >= 0:
                 os.close(fd)
@@ -140,3 +144,8 @@ class AuditWriter:
 
     def __exit__(self, *details: object) -> None:
         self.close()
+
+
+def _content(event: str, fields: dict[str, Any]) -> str:
+    """A record's event and fields, as the inside of a JSON object."""
+    return f'"event": "{event}", {to_json(fields)[1:-1]}' if fields else f'"event": "{event}"'

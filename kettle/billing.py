@@ -83,8 +83,8 @@ def _settle(
 ) -> None:
     """Swap the reservation for the real cost. `reply` is text when the call failed."""
     run.budget.charge(cost - reserved)
-    bill: dict[str, Any] = {"model": model.price_id, "usage": {}, "cost_usd": f"{cost:f}"}
-    notes: dict[str, Any] = {"reserved_usd": f"{reserved:f}", "stop_reason": None}
+    bill: dict[str, Any] = {"model": model.price_id, "usage": {}, "cost_usd": usd_text(cost)}
+    notes: dict[str, Any] = {"reserved_usd": usd_text(reserved), "stop_reason": None}
     if isinstance(reply, str):
         notes["error"] = reply
     else:
@@ -118,11 +118,14 @@ class Budget:
         # An account's settings can choose the dearer US-only service without our asking.
         scale = price.scale(input_tokens, us_only=True)
         input_cost, token_cost = input_tokens * price.input * scale, price.output * scale
+        max_tokens, reserved = MAX_TOKENS, input_cost + MAX_TOKENS * token_cost
         with self._changing:
-            max_tokens = min(MAX_TOKENS, int((self.remaining() - input_cost) // token_cost))
-            if max_tokens < MIN_TOKENS:
-                return None
-            reserved = input_cost + max_tokens * token_cost
+            left = self.remaining()
+            if reserved > left:
+                max_tokens = int((left - input_cost) // token_cost)
+                if max_tokens < MIN_TOKENS:
+                    return None
+                reserved = input_cost + max_tokens * token_cost
             self.charge(reserved)
         return max_tokens, reserved
 
@@ -142,12 +145,18 @@ class Budget:
 def dollars(amount: object) -> Decimal:
     """An amount of money. It goes through text, because Decimal(0.1) is not 0.1."""
     try:
-        value = Decimal(str(amount))
+        value = amount if isinstance(amount, Decimal) else Decimal(str(amount))
         if 0 <= value <= 1_000_000_000:
             return value
     except InvalidOperation:
         pass
     raise InputError(f"A budget is a number of dollars from 0 up, such as 0.25, not {amount!r}.")
+
+
+def usd_text(amount: Decimal) -> str:
+    """An amount as the records write it: exact, and never with an exponent such as 1E-7."""
+    text = str(amount)  # several times as fast as a format, and nearly always the same
+    return f"{amount:f}" if "E" in text else text
 
 
 class Price(NamedTuple):

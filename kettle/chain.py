@@ -23,16 +23,20 @@ SEAL = b'%b, "hash": "%b"}\n'
 SEAL_SIZE = len(SEAL % (b"", FIRST_HASH))
 HEAD = b"kettle-head 1 %012d %016d %b\n"  # fixed width, so it can be overwritten in place
 HEAD_PATTERN = re.compile(rb"kettle-head 1 (\d{12}) (\d{16}) ([0-9a-f]{64})")
-LOG_CUT = re.compile(rb'{[^{]{,200}?, "event": "log_cut"')  # a writer found the tail gone
+LOG_CUT = rb'{[^{]{,200}?, "event": "log_cut"'  # a writer found the tail gone
 
 
 class Head(NamedTuple):
+    """How far the log had got when it was last written."""
+
     records: int
     size: int
     hash: bytes
 
 
 class Verdict(NamedTuple):
+    """What verifying a log found."""
+
     state: str  # intact, altered, cut short, torn, rewritten, empty or unreadable
     line: int | None  # the first bad line, counted from 1
     records: int = 0  # how many lines are good before it
@@ -47,10 +51,12 @@ def seal(body: bytes, previous: bytes) -> tuple[bytes, bytes]:
 
 
 def head_path(log: str | Path) -> str:
+    """The name of the head file that lies beside a log."""
     return f"{log}.head"
 
 
 def read_head(fd: int) -> Head | None:
+    """What an open head file says, or None if it is empty or damaged."""
     found = HEAD_PATTERN.match(read_at(fd, 128, 0))
     return Head(int(found[1]), int(found[2]), found[3]) if found else None
 
@@ -79,6 +85,7 @@ def examine(path: str | Path, kept_hash: str | None = None) -> Verdict:
 
 
 def scan(log: BinaryIO, head: Head | None, kept_hash: str | None = None) -> Verdict:
+    """Follow the chain from the first line, and stop at the first one that does not fit."""
     previous, good, state = FIRST_HASH, 0, "intact"
     promised = head.records if head else 0
     sought = kept_hash.strip().lower().encode("ascii", "replace") if kept_hash else None
@@ -108,7 +115,7 @@ def scan(log: BinaryIO, head: Head | None, kept_hash: str | None = None) -> Verd
 
 def _kind_of_damage(raw: bytes, next_line: bytes, was_promised: bool) -> str:
     looks_sealed = re.search(rb'"hash": "\w{64}"}\s*\Z', raw[-100:])
-    if LOG_CUT.match(raw) or (LOG_CUT.match(next_line) and not looks_sealed):
+    if re.match(LOG_CUT, raw) or (re.match(LOG_CUT, next_line) and not looks_sealed):
         return "cut short"
     if raw.endswith(b"\n") or looks_sealed or len(raw) == MAX_LINE:
         return "altered"

@@ -78,6 +78,7 @@ class ClaudeModel:
         tools: list[Schema],
         max_tokens: int = MAX_TOKENS,
     ) -> Response:
+        """Send one request. A failure raises a `ModelError` that says whether it may be billed."""
         checked(system, messages, tools, max_tokens)
         request = {"system": system.strip() and system, "tools": tools, **self._options}
         try:

@@ -30,8 +30,9 @@ class Conversation(list[Message]):
         # The tokens that the last reply was billed for, and the bytes of messages that they cover.
         self.billed_tokens = self.billed_size = 0
         self._prompt_is_billed = False
-        self._prompt_size = 0  # the bytes of the system prompt and the tools
-        self._size = 0  # the bytes of the messages that have been checked
+        self.size = 0  # the bytes of the whole request, as of the last `check`
+        self._prompt_size = 0  # of those, the bytes of the system prompt and the tools
+        self._messages_size = 0  # and those of the messages
         self._rules = MessageRules()
 
     def add_text(self, text: str) -> None:
@@ -47,7 +48,7 @@ class Conversation(list[Message]):
         self.append({"role": "assistant", "content": response.content})
         self.calls = response.tool_calls
         self.billed_tokens = response.usage.all_input_tokens + response.usage.output_tokens
-        self.billed_size = self._size
+        self.billed_size = self._messages_size
         self._prompt_is_billed = True
 
     def open_calls(self) -> list[ToolCall]:
@@ -64,6 +65,8 @@ class Conversation(list[Message]):
 
     def check(self, system: str, tools: list[Schema]) -> None:
         """Check and measure the new messages. Raise `ModelError` where the API would answer 400."""
+        if self.size and self._rules.checked == len(self):
+            return  # a model checks a request once to bound its size, and again to send it
         new = self[self._rules.checked :]
         for message in new:
             self._rules.check(message)
@@ -73,23 +76,32 @@ class Conversation(list[Message]):
                 "tool calls, add a user message that holds a tool_result for each."
             )
         if not self._prompt_size:
-            self._prompt_size = len(to_json([system, tools])) + len(", ")
-        if new:
-            self._size += len(to_json(new))
+            self._prompt_size = _size_of_prompt(system, tools)
+        self._messages_size += len(to_json(new))
+        self.size = self._prompt_size + self._messages_size
 
     def trust_checks_of(self, earlier: list[Message]) -> None:
         """Skip what the turn before has checked, so that a long conversation does not slow down."""
         if isinstance(earlier, Conversation) and earlier == self:
-            self._rules, self._size = earlier._rules.copy(), earlier._size
-
-    def size(self) -> int:
-        """The bytes of the whole request, as of the last `check`."""
-        return self._prompt_size + self._size
+            self._rules, self._messages_size = earlier._rules.copy(), earlier._messages_size
 
     def unbilled_size(self) -> int:
         """The bytes that were added since the last bill. A new turn may have another prompt."""
         prompt_size = 0 if self._prompt_is_billed else self._prompt_size
-        return prompt_size + self._size - self.billed_size
+        return prompt_size + self._messages_size - self.billed_size
+
+
+_last_prompt: tuple[str, list[Schema], int] = ("", [], len('["", [], ]'))
+
+
+def _size_of_prompt(system: str, tools: list[Schema]) -> int:
+    """An agent sends the same prompt in every run, so the last one's size is remembered."""
+    global _last_prompt
+    last_system, last_tools, size = _last_prompt
+    if (system, tools) != (last_system, last_tools):
+        size = len(to_json([system, tools])) + len(", ")
+        _last_prompt = (system, list(tools), size)
+    return size
 
 
 def checked(
@@ -111,7 +123,7 @@ def why_unusable(response: Response) -> tuple[str, str] | None:
     """The status and reason if a reply cannot be used. A cut-off call may lack some arguments."""
     stop, calls = response.stop_reason, response.tool_calls
     if stop == "tool_use" and calls:
-        repeats = len({call.id for call in calls}) < len(calls)
+        repeats = len(calls) > 1 and len({call.id for call in calls}) < len(calls)
         return ("error", "The model gave two tool calls one id.") if repeats else None
     if stop in ("end_turn", "stop_sequence", "pause_turn") and not calls:
         usable = response.text.strip() or stop == "pause_turn"

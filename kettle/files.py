@@ -78,12 +78,12 @@ else:
 
 def open_private(path: str | Path, append: bool = True) -> int:
     """Open a file to read and write. A new one is readable by its owner only."""
-    flags = os.O_RDWR | os.O_CREAT | BINARY | (os.O_APPEND if append else 0)
+    flags = os.O_RDWR | BINARY | (os.O_APPEND if append else 0)
     try:
-        return os.open(path, flags, 0o600)
+        return os.open(path, flags)  # quicker than with O_CREAT, and the file is usually there
     except FileNotFoundError:
         Path(path).parent.mkdir(parents=True, exist_ok=True)
-        return os.open(path, flags, 0o600)
+        return os.open(path, flags | os.O_CREAT, 0o600)
 
 
 @contextmanager
@@ -105,15 +105,20 @@ def append_whole(fd: int, data: bytes, size_before: int) -> None:
         raise
 
 
-def append_locked(fd: int, line: str) -> None:
-    """Append one line under the file's lock, first ending a line that a crash left open."""
+def append_locked(fd: int, line: str, known_end: int = 0) -> int:
+    """Append one line under the file's lock, first ending a line that a crash left open.
+
+    Returns where the file now ends. Given back as `known_end`, that spares a look at the last line.
+    """
     lock(fd)
     try:
         size = os.lseek(fd, 0, os.SEEK_END)
-        start = "\n" if size and read_at(fd, 1, size - 1) != b"\n" else ""
-        append_whole(fd, f"{start}{line}\n".encode(), size)
+        is_open = size not in (0, known_end) and read_at(fd, 1, size - 1) != b"\n"
+        data = f"\n{line}\n".encode() if is_open else f"{line}\n".encode()
+        append_whole(fd, data, size)
     finally:
         unlock(fd)
+    return size + len(data)
 
 
 def read_limited(path: str | Path, limit: int) -> bytes:

@@ -4,27 +4,49 @@ from __future__ import annotations
 
 import json
 import math
+from json import encoder
 from pathlib import Path
-from typing import Any
+from typing import Any, Callable
 
 from .errors import InputError
 from .files import read_limited
 
 MAX_DEPTH = 50
 MAX_FILE_BYTES = 10_000_000
+Encoder = Callable[[Any, int], list[str]]  # from a value and its indent to the pieces of its text
 
-# Built once: json.dumps with options would build an encoder on every call.
-_ASCII = json.JSONEncoder(allow_nan=False, default=str)
-_UNICODE = json.JSONEncoder(allow_nan=False, default=str, ensure_ascii=False)
+
+def json_encoder(ascii_only: bool, for_others: Callable[[Any], Any]) -> Encoder:
+    """The encoder inside `json.dumps`. It asks `for_others` about a type that JSON lacks.
+
+    json.dumps sets up a new encoder for every value, which takes as long as the encoding itself,
+    and a run encodes a dozen values. So we set ours up just once.
+    """
+    made: Encoder = encoder.c_make_encoder(  # type: ignore[attr-defined]
+        markers=None,  # a value that contains itself ends in a RecursionError
+        default=for_others,
+        encoder=encoder.encode_basestring_ascii if ascii_only else encoder.encode_basestring,
+        indent=None,
+        key_separator=": ",
+        item_separator=", ",
+        sort_keys=False,
+        skipkeys=False,
+        allow_nan=False,
+    )
+    return made
+
+
+_ASCII = json_encoder(ascii_only=True, for_others=str)
+_UNICODE = json_encoder(ascii_only=False, for_others=str)
 
 
 def to_json(value: object, ascii_only: bool = True) -> str:
     """One line of valid JSON. What JSON cannot hold, such as NaN, becomes a string."""
-    encoder = _ASCII if ascii_only else _UNICODE
+    encode = _ASCII if ascii_only else _UNICODE
     try:
-        return encoder.encode(value)
+        return "".join(encode(value, 0))
     except (ValueError, TypeError, RecursionError):
-        return encoder.encode(_plain(value, ()))
+        return "".join(encode(_plain(value, ()), 0))
 
 
 def _plain(value: object, parents: tuple[int, ...]) -> object:

@@ -22,6 +22,7 @@ class Ledger:
     def __init__(self, path: str | Path | None = None) -> None:
         self.path = None if path is None else Path(path).absolute()
         self.total_usd = Decimal(0)  # since this object was made
+        self.known_end = 0  # where our last line ended
         self.adding = threading.Lock()
 
     def open(self, run_id: str) -> LedgerWriter:
@@ -38,7 +39,7 @@ class LedgerWriter:
 
     def __init__(self, ledger: Ledger, run_id: str) -> None:
         self.ledger = ledger
-        self.run_id = run_id
+        self._run = to_json(run_id)
         try:
             self._fd = None if ledger.path is None else open_private(ledger.path)
         except OSError as error:
@@ -50,9 +51,9 @@ class LedgerWriter:
             self.ledger.total_usd += cost
         if self._fd is None:
             return
-        line = {"v": VERSION, "time": timestamp(), "run": self.run_id, **bill}
+        line = f'{{"v": {VERSION}, "time": "{timestamp()}", "run": {self._run}, {to_json(bill)[1:]}'
         try:
-            append_locked(self._fd, to_json(line))
+            self.ledger.known_end = append_locked(self._fd, line, self.ledger.known_end)
         except OSError as error:
             raise self.ledger.cannot_write(error) from None
 

@@ -32,6 +32,8 @@ class MessageRules:
         if not isinstance(message, dict) or message.get("role") not in ("user", "assistant"):
             return 'a message is a dict with "content" and a "role" of "user" or "assistant".'
         content = message.get("content")
+        if isinstance(content, str) and content.strip() and not self.open_calls:
+            return None
         blocks = [{"type": "text", "text": content}] if isinstance(content, str) else content
         if not blocks or not isinstance(blocks, list):
             return f"content must be text or a list of blocks, and not empty; got {brief(content)}."

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import json
+from json import JSONEncoder
 
-from .jsontext import to_json
+from .jsontext import json_encoder, to_json
 
 MAX_RESULT_CHARS = 50_000
-_PLAIN_ONLY = json.JSONEncoder(allow_nan=False, ensure_ascii=False)
+_PLAIN_ONLY = json_encoder(ascii_only=False, for_others=JSONEncoder().default)  # which refuses
 
 
 def as_text(value: object) -> str:
@@ -15,7 +15,7 @@ def as_text(value: object) -> str:
     if isinstance(value, str):
         return value
     try:
-        return _PLAIN_ONLY.encode(value)
+        return "".join(_PLAIN_ONLY(value, 0))
     except (TypeError, ValueError):
         from .values import json_form  # slow to import, and most results are plain
     return to_json(json_form(value), ascii_only=False)

@@ -11,7 +11,7 @@ from threading import Event, RLock
 from typing import Any, Callable, NamedTuple
 
 from .audit import AuditLog, AuditWriter
-from .billing import Budget, dollars
+from .billing import Budget, dollars, usd_text
 from .errors import InputError, RecordError
 from .gate import Approver, Gate, Outcome, Question
 from .jsontext import copy_json
@@ -131,7 +131,7 @@ class Run:
             "agent": self.name,
             "task": self.task,
             "scopes": sorted(self.gate.scopes),
-            "budget_usd": f"{self.budget.limit:f}",
+            "budget_usd": usd_text(self.budget.limit),
             **self.history,
         }
         if self.parent:
@@ -185,6 +185,7 @@ class Run:
             for file in (self._writer, self._bills):
                 if file:
                     file.close()
+            self.gate.record = _no_more_records
             exit_on_sigterm.__exit__()
             _current.set(self.parent)
 
@@ -201,9 +202,14 @@ class Run:
             "status": ending.status,
             "answer" if ending.status == "done" else "reason": ending.text,
             "model_calls": self.model_calls,
-            "cost_usd": f"{self.budget.spent:f}",
+            "cost_usd": usd_text(self.budget.spent),
         }
         self.record("run_end", fields)
+
+
+def _no_more_records(event: str, fields: dict[str, Any], sync: bool) -> None:
+    """Takes the place of an ended run's record. No record, no act, so its gate stays shut."""
+    raise RecordError("This run has ended, so it takes no more calls.")
 
 
 _current: ContextVar[Run | None] = ContextVar("kettle_run", default=None)

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
+from .billing import usd_text
 from .conversation import Conversation
 from .model import Message
 from .run import Ending, Result, Run
@@ -47,7 +48,7 @@ def _state_of(run: Run, conversation: Conversation, model: str | None, is_waitin
         "labels": run.labels,
         "messages": list(conversation) if is_waiting else _ready_for_a_task(conversation, run.task),
         "last_bill": {"model": model, **last_bill},
-        "spent_usd": f"{run.budget.spent_before + run.budget.spent:f}",
+        "spent_usd": usd_text(run.budget.spent_before + run.budget.spent),
         "earlier": list(run.gate.earlier),
         "calls_run": dict(run.gate.calls_run),
         "waiting": _turn_so_far(run, conversation) if is_waiting else None,
@@ -78,8 +79,8 @@ def _turn_so_far(run: Run, conversation: Conversation) -> dict[str, Any]:
         "tool_calls": conversation.tool_calls,
         "max_tool_calls": conversation.max_tool_calls,
         "model_calls": run.model_calls,
-        "cost_usd": f"{run.budget.spent:f}",
-        "budget_usd": f"{run.budget.limit:f}",
+        "cost_usd": usd_text(run.budget.spent),
+        "budget_usd": usd_text(run.budget.limit),
     }
 
 

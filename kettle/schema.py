@@ -33,6 +33,8 @@ IS_FOR = {
     **dict.fromkeys(("minItems", "maxItems", "items", "prefixItems", "uniqueItems"), "array"),
     **dict.fromkeys(("properties", "required", "additionalProperties"), "object"),
 }
+# The keywords that speak of a value as a whole, and not of the values inside it.
+OF_THE_WHOLE = {"type", "const", "enum", "pattern", "multipleOf", "uniqueItems", *BOUNDS}
 # The keywords that hold the same value to other schemas.
 COMBINERS = ("$ref", "allOf", "anyOf", "oneOf", "not")
 KINDS = {type(None): "null", bool: "boolean", int: "number", float: "number", str: "string"}
@@ -70,7 +72,7 @@ class _Validation:
                 continue
             wanted = IS_FOR.get(keyword, kind)
             if wanted == kind:
-                need = _unmet(value, kind, keyword, rule)
+                need = _unmet(value, kind, keyword, rule) if keyword in OF_THE_WHOLE else None
             else:
                 need = f"be of type {wanted}" if strict or kind is None else None
             if need:
@@ -133,6 +135,8 @@ class _Validation:
 def _unmet(value: Any, kind: str | None, keyword: str, rule: Any) -> str | None:
     """What the value must be to meet one keyword, or None if it does."""
     if keyword == "type":
+        if rule == kind:
+            return None
         types = [rule] if isinstance(rule, str) else rule
         if kind in types or (kind == "number" and "integer" in types and value == int(value)):
             return None
@@ -156,7 +160,7 @@ def _unmet(value: Any, kind: str | None, keyword: str, rule: Any) -> str | None:
 
 def kind_of(value: object) -> str | None:
     """A value's JSON type. `True` is not a number, and neither is NaN."""
-    if isinstance(value, float) and not math.isfinite(value):
+    if type(value) is float and not math.isfinite(value):
         return None
     return KINDS.get(type(value))
 

@@ -27,7 +27,8 @@ class ScriptedModel:
         self.price_id = price_as
 
     def max_input_tokens(self, system: str, messages: list[Message], tools: list[Schema]) -> int:
-        return _input_tokens(checked(system, messages, tools).size(), tools)
+        """The same estimate that `complete` reports, so it is never exceeded."""
+        return _input_tokens(checked(system, messages, tools).size, tools)
 
     def complete(
         self,
@@ -36,13 +37,14 @@ class ScriptedModel:
         tools: list[Schema],
         max_tokens: int = MAX_TOKENS,
     ) -> Response:
+        """The script's reply, with an estimate of the tokens that a real model would use."""
         conversation = checked(system, messages, tools, max_tokens)
         reply = self.script(system, messages, tools)
         if isinstance(reply, Response):
             return reply
         content = _blocks(reply, turn=len(messages))
         tokens = len(to_json(content)) // BYTES_PER_TOKEN + 1
-        usage = Usage(_input_tokens(conversation.size(), tools), min(tokens, max_tokens))
+        usage = Usage(_input_tokens(conversation.size, tools), min(tokens, max_tokens))
         response = Response(content, "end_turn", usage)
         if tokens > max_tokens:
             response.stop_reason = "max_tokens"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from os import PathLike
+from pathlib import PurePath
 
 from .errors import InputError
 from .jsontext import brief
@@ -21,7 +21,7 @@ def check_setup(tools: ToolRegistry, policy: Policy, audit: object, ledger: obje
         raise InputError("Give the tools as a ToolRegistry, and add each with @tools.tool.")
     if not isinstance(policy, Policy):
         raise InputError("An agent needs a Policy, such as Policy.load('policy.json').")
-    if isinstance(audit, (str, PathLike)) or isinstance(ledger, (str, PathLike)):
+    if isinstance(audit, (str, PurePath)) or isinstance(ledger, (str, PurePath)):
         raise InputError("Give the agent AuditLog(path) and Ledger(path), not a bare path.")
     if policy.default != "deny":
         _check_rule_names(tools, policy)

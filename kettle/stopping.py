@@ -7,6 +7,7 @@ from threading import Event
 from time import sleep
 
 NAP_SECONDS = 0.125
+STOPPED = ("stopped", "The run was stopped.")
 
 # The events that stop every run in this thread or task, such as when `arun` is cancelled.
 _events_here: ContextVar[tuple[Event, ...]] = ContextVar("kettle_stops", default=())
@@ -24,9 +25,11 @@ class Brake:
         """The status and the reason with which the run must end, or None if it may go on."""
         if self.failure:
             return "error", self.failure
-        for event in (self.event, *_events_here.get()):
-            if event is not None and event.is_set():
-                return "stopped", "The run was stopped."
+        if self.event is not None and self.event.is_set():
+            return STOPPED
+        for event in _events_here.get():
+            if event.is_set():
+                return STOPPED
         return self.parent.why() if self.parent else None
 
     def stops_within(self, seconds: float) -> bool:

@@ -11,8 +11,7 @@ from .errors import InputError, ToolError, UnknownOutcome
 from .jsontext import brief
 from .model import Schema
 from .policy import Decision
-from .signatures import Signature
-from .signatures.shapes import Shape
+from .shapes import Shape
 
 Function = TypeVar("Function", bound=Callable[..., object])
 Check = Callable[[dict[str, Any]], Union[Decision, None, Awaitable[Optional[Decision]]]]
@@ -86,6 +85,8 @@ class ToolRegistry:
         description: str | None = None,
         timeout: float | None = None,
     ) -> Function:
+        from .signatures import Signature  # slow to import, and most commands register no tool
+
         signature = Signature(function)
         name = name or signature.name
         try:

@@ -130,8 +130,9 @@ def test_a_new_module_passes_all_of_the_above(tmp_path):
     assert kettle("new-module", "02-again", cwd=kit).returncode == 2
 
 
-def test_the_runtime_pages_example_runs(tmp_path):
-    page = (ROOT / "docs/runtime.md").read_text(encoding="utf-8")
+@pytest.mark.parametrize("name", ["runtime", "runs", "tools"])
+def test_the_example_on_a_page_of_the_manual_runs(name, tmp_path):
+    page = (ROOT / f"docs/{name}.md").read_text(encoding="utf-8")
     example = re.search(r"```python\n(.*?)```", page, re.S)[1]
     done = python("-c", example, cwd=tmp_path, PYTHONPATH=str(ROOT))
     assert (done.returncode, done.stderr) == (0, "")

@@ -69,3 +69,16 @@ def test_importing_needs_only_the_standard_library():
     for path in FILES:
         for name in imports(path, ast.parse(path.read_bytes()).body):
             assert name[0] in {"kettle", *sys.stdlib_module_names}, f"{path} imports {name}"
+
+
+def test_every_public_name_of_the_runtime_has_a_docstring():
+    def lacking(node):
+        for inner in node.body:
+            if isinstance(inner, (ast.ClassDef, ast.FunctionDef, ast.AsyncFunctionDef)):
+                is_overload = "overload" in map(ast.unparse, inner.decorator_list)
+                if not inner.name.startswith("_") and not is_overload:
+                    yield from [] if ast.get_docstring(inner) else [inner.name]
+                    yield from lacking(inner) if isinstance(inner, ast.ClassDef) else []
+
+    runtime = [path for path in FILES if layer(path.relative_to(ROOT).parts) == 0]
+    assert [(p.name, name) for p in runtime for name in lacking(ast.parse(p.read_bytes()))] == []

@@ -6,8 +6,9 @@ import argparse
 import io
 import os
 import sys
+from functools import partial
 from pathlib import Path
-from typing import Callable, NoReturn
+from typing import Any, Callable, NoReturn
 
 from ..audit import AuditLog
 from ..chain import examine
@@ -30,6 +31,12 @@ class Todo(BaseException):
 
 
 class Parser(argparse.ArgumentParser):
+    """Reports a bad flag as an `InputError`, so that it takes one line like every other error."""
+
+    def __init__(self, **options: Any) -> None:
+        # Given no width, argparse imports shutil and three compressors just to ask for one.
+        super().__init__(formatter_class=partial(argparse.HelpFormatter, width=80), **options)
+
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{self.prog}: {message} (see --help)")
 

@@ -8,15 +8,16 @@ from decimal import Decimal
 MAX_CHARS = 50
 CURRENCIES = {"€": "EUR", "eur": "EUR", "euro": "EUR", "euros": "EUR", "£": "GBP", "gbp": "GBP"}
 CURRENCIES.update({"$": "USD", "usd": "USD", "dollar": "USD", "dollars": "USD"})
-CURRENCY = re.compile(r"[€£$]|(?<![a-z])(?:euros?|eur|gbp|usd|dollars?)(?![a-z])", re.IGNORECASE)
-SCIENTIFIC = re.compile(r"-?[0-9](?:([.,])([0-9]+))?[Ee]([+-]?[0-9]{1,2})")
+# Each pattern is compiled when it is first used, because many scripts never read an amount.
+CURRENCY = r"(?i)[€£$]|(?<![a-z])(?:euros?|eur|gbp|usd|dollars?)(?![a-z])"
+SCIENTIFIC = r"-?[0-9](?:([.,])([0-9]+))?[Ee]([+-]?[0-9]{1,2})"
 
 
-def _spelling(decimal_mark: str, other_mark: str) -> re.Pattern[str]:
+def _spelling(decimal_mark: str, other_mark: str) -> str:
     group = f"[{other_mark} '\u2019\u00a0\u2009\u202f]"
     # Groups of three, or of two and then three as in India. One group mark serves throughout.
     grouped = rf"[1-9]\d{{0,2}}({group})(?:(?:\d{{3}}\2)*|(?:\d{{2}}\2)*)\d{{3}}"
-    return re.compile(rf"(\d*|{grouped})(?:[{decimal_mark}](\d+|-))?", re.ASCII)
+    return rf"(?a)(\d*|{grouped})(?:[{decimal_mark}](\d+|-))?"
 
 
 SPELLINGS = {".": _spelling(".", ","), ",": _spelling(",", ".")}
@@ -31,7 +32,7 @@ def parse_amount(
     where the context tells which mark the writer uses; it changes no amount that is clear.
     """
     found = readings(text)
-    if not found and SCIENTIFIC.fullmatch(text.strip()):
+    if not found and re.fullmatch(SCIENTIFIC, text.strip()):
         raise ValueError(f"{text[:MAX_CHARS]!r} has lost digits; save the column as plain numbers")
     if not found:
         raise ValueError(f"{text[:MAX_CHARS]!r} is not a number" if text.strip() else "it is empty")
@@ -51,7 +52,7 @@ def readings(text: str) -> dict[str, Decimal]:
         return {}
     if text.isascii() and text.isdigit():  # by far the most common case
         return dict.fromkeys(SPELLINGS, Decimal(text))
-    if scientific := SCIENTIFIC.fullmatch(text.strip()):
+    if scientific := re.fullmatch(SCIENTIFIC, text.strip()):
         # 4.00E+01 is 40. 1.23E+05 is no number that we can use: its last digits are gone.
         mark, fraction, power = scientific.groups("")
         number = Decimal(scientific[0].replace(",", "."))
@@ -60,7 +61,7 @@ def readings(text: str) -> dict[str, Decimal]:
     sign, digits = _split_sign(_without_currency(text))
     found = {}
     for mark, spelling in SPELLINGS.items():
-        match = spelling.fullmatch(_without_currency(digits) if sign else digits)
+        match = re.fullmatch(spelling, _without_currency(digits) if sign else digits)
         if match and re.search(r"\d", match[0]):
             whole, fraction = re.sub(r"\D", "", match[1]) or "0", match[3] or ""
             # 40.0 and 40,- are 40, and should print as 40 too.
@@ -69,14 +70,14 @@ def readings(text: str) -> dict[str, Decimal]:
 
 
 def currency_of(text: str) -> str | None:
-    found = CURRENCY.search(text)
+    found = re.search(CURRENCY, text)
     return CURRENCIES.get(found[0].lower(), found[0]) if found else None
 
 
 def _without_currency(text: str) -> str:
     """Drop one currency sign from either end. One in the middle is left to spoil the number."""
     text = text.strip()
-    found = CURRENCY.search(text)
+    found = re.search(CURRENCY, text)
     if found and (found.start() == 0 or found.end() == len(text)):
         return (text[: found.start()] + text[found.end() :]).strip()
     return text

@@ -11,9 +11,11 @@ import sys
 from functools import partial
 from typing import Any, Callable
 
+from ..model import Schema
+from ..shapes import Shape
 from .docstrings import read_docstring
+from .fields import Field
 from .hints import HintReader
-from .shapes import Field, Schema, Shape, shape_of_schema
 
 
 class Signature:
@@ -57,6 +59,8 @@ class Signature:
 
     def _from_schema(self, schema: Schema) -> tuple[str, Shape]:
         """A schema that was written by hand takes the place of the hints."""
+        from .by_hand import shape_of_schema
+
         if not isinstance(schema, dict) or schema.get("type", "object") != "object":
             raise ValueError('its schema must be of type "object"')
         shape = shape_of_schema({"type": "object", **schema})

@@ -11,7 +11,9 @@ import re
 import sys
 from typing import Annotated, Any, Callable, Protocol, get_args, get_origin
 
-from .shapes import REQUIRED, Field, Schema, Shape, described
+from ..model import Schema
+from ..shapes import Shape
+from .fields import REQUIRED, Field, described
 
 DATE = r"[0-9]{4}-[0-9]{2}-[0-9]{2}"
 TIME = r"[0-9]{2}:[0-9]{2}(:[0-9]{2}(\.[0-9]{1,9})?)?(Z|[+-][0-9]{2}:[0-9]{2})?"

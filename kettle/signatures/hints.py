@@ -9,8 +9,10 @@ from typing import Annotated, Any, Callable, ForwardRef, Literal, Union, get_arg
 
 from ..dialect import NOTES, check_schema
 from ..jsontext import copy_json
+from ..model import Schema
 from ..schema import IS_FOR, identity, is_json, violation
-from .shapes import REQUIRED, Field, Schema, Shape, described
+from ..shapes import Shape
+from .fields import REQUIRED, Field, described
 from .spelling import Either, evaluate_text
 
 SIMPLE = {str: "string", int: "integer", float: "number", bool: "boolean", type(None): "null"}
@@ -59,9 +61,12 @@ class HintReader:
                 required.append(name)
 
         def build(given: dict[str, Any]) -> dict[str, Any]:
-            values = {name: builders.get(name, copy_json)(value) for name, value in given.items()}
-            for name in defaults.keys() - given.keys():
-                values[name] = defaults[name]()
+            values = {}
+            for name, value in given.items():
+                values[name] = builders.get(name, copy_json)(value)
+            for name, make_default in defaults.items():
+                if name not in given:
+                    values[name] = make_default()
             return values
 
         schema = {"type": "object", "properties": properties, "required": required}
@@ -84,7 +89,7 @@ class HintReader:
         if not isinstance(kind, type):
             raise ValueError(f"the type hint {hint} has no JSON form")
         if kind in SIMPLE:
-            return Shape({"type": SIMPLE[kind]}, int if kind is int else copy_json)
+            return Shape({"type": SIMPLE[kind]}, kind if kind in (str, int) else copy_json)
         if kind in LISTS:
             return self._list(inner[0] if inner else Any, LISTS[kind])
         if kind is tuple:

@@ -10,8 +10,10 @@ from decimal import Decimal
 from typing import Any
 
 from ..dialect import NOTES
+from ..model import Schema
 from ..schema import BOUNDS, IS_FOR, kind_of
-from .shapes import Schema, Shape, described
+from ..shapes import Shape
+from .fields import described
 
 # The attributes of other libraries' limits, and the keywords that say the same.
 KEYWORDS = {
