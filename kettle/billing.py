@@ -14,7 +14,7 @@ from .model import MAX_TOKENS, Model, Response, Usage
 from .stopping import Brake
 
 ZERO = Decimal(0)
-PER_TOKEN = Decimal("0.000001")
+MILLIONTH = Decimal("0.000001")
 MIN_TOKENS = 256  # with less room than this, a reply would be paid for and then cut off
 RETRY_WAITS = (0.5, 1.0, 2.0)  # seconds before each new attempt
 MAX_WAIT = 60
@@ -30,8 +30,8 @@ class Payer(Protocol):
     budget: Budget
     brake: Brake
 
-    def record_bill(self, bill: dict[str, Any], cost: Decimal, notes: dict[str, Any]) -> None:
-        """Write one model call into the ledger, and with `notes` into the audit log."""
+    def record_bill(self, bill: dict[str, Any], cost: Decimal, details: dict[str, Any]) -> None:
+        """Write one model call into the ledger, and with `details` into the audit log."""
 
 
 def ask_model(model: Model, conversation: Conversation, run: Payer) -> Response:
@@ -44,7 +44,7 @@ def ask_model(model: Model, conversation: Conversation, run: Payer) -> Response:
             if not error.retry or error.wait > MAX_WAIT:
                 raise
             failure = f" The attempt before failed: {error}"
-            if run.brake.stops_within(max(wait, error.wait)):
+            if run.brake.sleep_unless_stopped(max(wait, error.wait)):
                 raise
     return _attempt(model, conversation, run, failure)
 
@@ -52,6 +52,7 @@ def ask_model(model: Model, conversation: Conversation, run: Payer) -> Response:
 def _attempt(model: Model, conversation: Conversation, run: Payer, failure: str) -> Response:
     """Reserve the worst case, ask the model, and then settle what the call really cost."""
     price, budget = price_of(model.price_id), run.budget
+    # A Conversation is a list of messages, so a model need not know that it is anything more.
     request = (conversation.system, conversation, conversation.tools)
     reservation = budget.reserve(price, model.max_input_tokens(*request))
     if reservation is None:
@@ -71,6 +72,7 @@ def _attempt(model: Model, conversation: Conversation, run: Payer, failure: str)
         raise ModelError(f"The model raised {type(error).__name__}.") from None
     cost = price.cost(response.usage)
     _settle(model, run, reserved, cost, response)
+    # Our bound on the input was wrong, so stop. A final answer that still fits the cap is kept.
     if cost > reserved and (response.tool_calls or budget.remaining() < 0):
         raise OverBudget(
             f"A model call cost ${cost:.6f}, over the ${reserved:.6f} reserved for it."
@@ -84,20 +86,20 @@ def _settle(
     """Swap the reservation for the real cost. `reply` is text when the call failed."""
     run.budget.charge(cost - reserved)
     bill: dict[str, Any] = {"model": model.price_id, "usage": {}, "cost_usd": usd_text(cost)}
-    notes: dict[str, Any] = {"reserved_usd": usd_text(reserved), "stop_reason": None}
+    details: dict[str, Any] = {"reserved_usd": usd_text(reserved), "stop_reason": None}
     if isinstance(reply, str):
-        notes["error"] = reply
+        details["error"] = reply
     else:
         bill["model"] = reply.model or model.price_id
         bill["usage"] = {name: count for name, count in zip(Usage._fields, reply.usage) if count}
-        notes["stop_reason"] = reply.stop_reason
+        details["stop_reason"] = reply.stop_reason
         if reply.stop_details:
-            notes["stop_details"] = reply.stop_details
-    run.record_bill(bill, cost, notes)
+            details["stop_details"] = reply.stop_details
+    run.record_bill(bill, cost, details)
 
 
 class Budget:
-    """A hard cap. The worst case counts as spent before a call is made, so no call can pass it."""
+    """A hard cap. The worst case counts as spent before a call is made, so none can exceed it."""
 
     def __init__(self, limit: Decimal) -> None:
         self.limit = limit
@@ -174,7 +176,7 @@ class Price(NamedTuple):
         """What one call with this usage costs, in dollars."""
         total = usage.input_tokens * self.input + usage.output_tokens * self.output
         prompt_tokens = usage.all_input_tokens
-        if prompt_tokens > usage.input_tokens:
+        if prompt_tokens > usage.input_tokens:  # some of the prompt was cached
             total += usage.cache_read_tokens * self.read
             total += usage.cache_write_5m_tokens * self.write_5m
             total += usage.cache_write_1h_tokens * self.write_1h
@@ -182,7 +184,7 @@ class Price(NamedTuple):
 
     def scale(self, prompt_tokens: int, us_only: bool) -> Decimal:
         """What turns a rate into the dollars for one token of this call."""
-        scale = PER_TOKEN * US_ONLY if us_only else PER_TOKEN
+        scale = MILLIONTH * US_ONLY if us_only else MILLIONTH
         return scale * self.long_factor if prompt_tokens > self.long_above else scale
 
 

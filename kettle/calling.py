@@ -1,6 +1,6 @@
 """Sees a function's work through to its end, also if it is `async`, yields or takes too long.
 
-The loop is synchronous. All that it needs of threads and of asyncio is in this file.
+The agent's loop is synchronous. All that it needs of threads and of asyncio is in this file.
 """
 
 from __future__ import annotations
@@ -26,7 +26,7 @@ class TimedOut(Exception):
     """The function had not finished when its time was up. It may still be running."""
 
 
-def finished(value: Any, deadline: float | None = None) -> Any:
+def run_to_end(value: Any, deadline: float | None = None) -> Any:
     """What a function's return value comes to once all its work is done.
 
     Calling an `async def` or a generator runs none of its body. A decorator can hide what kind a
@@ -35,7 +35,7 @@ def finished(value: Any, deadline: float | None = None) -> Any:
     if type(value) in PLAIN:
         return value
     if isinstance(value, Awaitable):
-        return finished(_wait_for(value, deadline), deadline)
+        return run_to_end(_wait_for(value, deadline), deadline)
     if isinstance(value, AsyncIterator):
         return _wait_for(_all_async_items(value), deadline)
     return all_items(value) if isinstance(value, Iterator) else value
@@ -67,9 +67,9 @@ def _wait_for(work: Awaitable[Value], deadline: float | None) -> Value:
             return await work
         return await asyncio.wait_for(work, deadline - time.monotonic())
 
-    if (
-        asyncio._get_running_loop()
-    ):  # to wait here would hold up the very loop that must do the work
+    # To wait in the event loop's own thread would hold up the work that we are waiting for.
+    # This function gives None where get_running_loop would raise.
+    if asyncio._get_running_loop():
         if asyncio.iscoroutine(work):
             work.close()
         raise KettleError(
@@ -89,8 +89,9 @@ def within(seconds: float, function: Callable[[], Any]) -> Any:
     """
     deadline = time.monotonic() + seconds
     done = threading.Event()
-    job = _Job(lambda: finished(function(), deadline), when_done=done.set)
+    job = _Job(lambda: run_to_end(function(), deadline), when_done=done.set)
     try:
+        # Async work that is cancelled at the deadline ends with an error, which is a time-out too.
         if not done.wait(seconds) or (job.error and time.monotonic() >= deadline):
             raise TimedOut
     except BaseException:  # Ctrl-C gives up on it too
@@ -99,7 +100,7 @@ def within(seconds: float, function: Callable[[], Any]) -> Any:
     return job.result()
 
 
-async def off_the_loop(function: Callable[[], Value]) -> Value:
+async def run_in_thread(function: Callable[[], Value]) -> Value:
     """Call `function` in a thread, and meanwhile await its async tools on this event loop.
 
     If we are cancelled, its runs are told to stop, and we wait until they have.
@@ -130,15 +131,15 @@ async def off_the_loop(function: Callable[[], Value]) -> Value:
 class _Job:
     """A function at work in a thread of its own, which still knows the run that it is part of.
 
-    It is no thread from a pool, where a hundred conversations would queue for a few threads.
+    We avoid a pool, because a hundred conversations would queue for its few threads.
     """
 
     def __init__(self, function: Callable[[], Any], when_done: Callable[[], None]) -> None:
         self.stop = threading.Event()
         self.value: Any = None
         self.error: BaseException | None = None
-        work = (self._work, function, when_done)
-        threading.Thread(target=copy_context().run, args=work, daemon=True).start()
+        arguments = (self._work, function, when_done)
+        threading.Thread(target=copy_context().run, args=arguments, daemon=True).start()
 
     def _work(self, function: Callable[[], Any], when_done: Callable[[], None]) -> None:
         stop_with(self.stop)

@@ -1,6 +1,7 @@
-"""A conversation with a model: what it was told, what it replied, and how far this turn has got.
+"""The messages of a conversation so far, and how far the current turn has got.
 
-It knows nothing of policies, budgets or records. Those belong to the run.
+Each turn makes a new `Conversation` from the messages before it. It decides nothing: the policy,
+the budget and the record belong to the run.
 """
 
 from __future__ import annotations
@@ -11,6 +12,7 @@ from .errors import ModelError
 from .jsontext import to_json
 from .messages import MessageRules, awaits_reply
 from .model import MAX_TOKENS, Block, Message, Response, Schema, ToolCall
+from .stopping import Ending
 
 CORRECTION = "Your answer cannot be used: "
 
@@ -22,15 +24,17 @@ class Conversation(list[Message]):
         super().__init__(messages)
         self.system = system
         self.tools = tools
-        # A turn lasts from one task to its answer. These four are its counts and its limits.
+        # A turn lasts from one task to its answer. These four are its counts, and the limits
+        # that the agent gives it.
         self.steps = self.max_steps = 0
-        self.tool_calls = self.max_tool_calls = 0
+        self.call_count = self.max_tool_calls = 0
         self.calls: list[ToolCall] = []  # what the last reply asked for, until all have results
         self.results: list[Block] = []  # the results that those calls have so far
-        # The tokens that the last reply was billed for, and the bytes of messages that they cover.
+        # To reserve money, a model needs an upper bound on a request's tokens. That is the tokens
+        # of the last bill, plus one for each byte since. `billed_size` is what that bill covered.
         self.billed_tokens = self.billed_size = 0
         self._prompt_is_billed = False
-        self.size = 0  # the bytes of the whole request, as of the last `check`
+        self.size = 0  # the bytes of the whole request, when it was last measured
         self._prompt_size = 0  # of those, the bytes of the system prompt and the tools
         self._messages_size = 0  # and those of the messages
         self._rules = MessageRules()
@@ -56,14 +60,14 @@ class Conversation(list[Message]):
         return self.calls[len(self.results) :]
 
     def add_result(self, block: Block) -> None:
-        """Answer the first open call. The results go in as one message when all are there."""
-        self.tool_calls += 1
+        """Give the first open call its result. When all have one, they go in as one message."""
+        self.call_count += 1
         self.results.append(block)
         if len(self.results) == len(self.calls):
             self.append({"role": "user", "content": self.results})
             self.calls, self.results = [], []
 
-    def check(self, system: str, tools: list[Schema]) -> None:
+    def validate_and_measure(self, system: str, tools: list[Schema]) -> None:
         """Check and measure the new messages. Raise `ModelError` where the API would answer 400."""
         if self.size and self._rules.checked == len(self):
             return  # a model checks a request once to bound its size, and again to send it
@@ -91,15 +95,15 @@ class Conversation(list[Message]):
         return prompt_size + self._messages_size - self.billed_size
 
 
-_last_prompt: tuple[str, list[Schema], int] = ("", [], len('["", [], ]'))
+# An agent sends the same system prompt and tools in every run, so we remember their last size.
+_last_prompt: tuple[str | None, list[Schema], int] = (None, [], 0)
 
 
 def _size_of_prompt(system: str, tools: list[Schema]) -> int:
-    """An agent sends the same prompt in every run, so the last one's size is remembered."""
     global _last_prompt
     last_system, last_tools, size = _last_prompt
     if (system, tools) != (last_system, last_tools):
-        size = len(to_json([system, tools])) + len(", ")
+        size = len(to_json([system, tools])) + len(", ")  # the comma before the messages
         _last_prompt = (system, list(tools), size)
     return size
 
@@ -115,21 +119,22 @@ def checked(
     if not isinstance(messages, Conversation):
         # A plain list may have been edited anywhere since the last call, so it is read in full.
         messages = Conversation(system, tools, messages)
-    messages.check(system, tools)
+    messages.validate_and_measure(system, tools)
     return messages
 
 
-def why_unusable(response: Response) -> tuple[str, str] | None:
-    """The status and reason if a reply cannot be used. A cut-off call may lack some arguments."""
-    stop, calls = response.stop_reason, response.tool_calls
-    if stop == "tool_use" and calls:
-        repeats = len(calls) > 1 and len({call.id for call in calls}) < len(calls)
-        return ("error", "The model gave two tool calls one id.") if repeats else None
-    if stop in ("end_turn", "stop_sequence", "pause_turn") and not calls:
-        usable = response.text.strip() or stop == "pause_turn"
-        return None if usable else ("error", "The model's answer was empty.")
-    if stop in ("max_tokens", "model_context_window_exceeded"):
-        return "truncated", f"The reply was cut off ({stop})."
-    if stop == "refusal":
-        return "refused", "The model refused."
-    return "error", f"The reply cannot be used: it stopped with {stop} and {len(calls)} tool calls."
+def why_unusable(response: Response) -> Ending | None:
+    """How the run ends if a reply cannot be used. A cut-off call may lack half of its arguments."""
+    stop_reason, calls = response.stop_reason, response.tool_calls
+    if stop_reason == "tool_use" and calls:
+        has_repeats = len({call.id for call in calls}) < len(calls)
+        return Ending("error", "The model gave two tool calls one id.") if has_repeats else None
+    if stop_reason in ("end_turn", "stop_sequence", "pause_turn") and not calls:
+        is_usable = response.text.strip() or stop_reason == "pause_turn"
+        return None if is_usable else Ending("error", "The model's answer was empty.")
+    if stop_reason in ("max_tokens", "model_context_window_exceeded"):
+        return Ending("truncated", f"The reply was cut off ({stop_reason}).")
+    if stop_reason == "refusal":
+        return Ending("refused", "The model refused.")
+    found = f"it stopped with {stop_reason} and {len(calls)} tool calls"
+    return Ending("error", f"The reply cannot be used: {found}.")

@@ -6,13 +6,13 @@ import threading
 from collections.abc import Iterable
 from typing import Any, Callable, NamedTuple, Optional, TypedDict
 
-from .calling import finished
+from .calling import run_to_end
 from .errors import RecordError, ToolError, UnknownOutcome, report_bug
 from .jsontext import copy_json
 from .model import Block, ToolCall
 from .policy import Decision, Policy, scope_set
-from .results import as_text, sendable
 from .stopping import Brake
+from .tool_results import as_text, sendable
 from .tools import Tool, ToolRegistry
 
 
@@ -112,14 +112,14 @@ class Gate:
 
         Submit that call again later, with `was_asked` and the person's `answer`.
         """
-        if stop := self.brake.why():
-            return self.refuse(call, stop[1], by="limit")
+        if ending := self.brake.ending():
+            return self.refuse(call, ending.text, by="limit")
         try:
             tool, args = self.tools.validate(call.name, call.args)
         except ToolError as error:
             return self.refuse(call, str(error), by="schema")
         decision = self.decide(call, lambda: self._opinion_of_check(tool, call), was_asked)
-        # No record, no act: what changes the world is on the disk before it happens.
+        # A call is logged before it runs. If it changes the world, we wait until that is on disk.
         self._record_call(call, decision, sync=decision.action == "allow" and not tool.read_only)
         if decision.action == "deny":
             return self._finish(call, decision, f"Denied: {decision.reason}")
@@ -148,32 +148,33 @@ class Gate:
         calls_so_far = self.calls_run.get(call.name, 0)
         decision = self.policy.decide(call.name, call.args, self.scopes, calls_so_far)
         for parent in self.parents:
-            if limit := parent._limit_against(call.name, decision):
-                decision = limit.made_by("parent")
+            if objection := parent._objection_of_limit(call.name, decision):
+                decision = objection.made_by("parent")
         opinion = check() if decision.action != "deny" else None
         if opinion and opinion.is_tighter_than(decision):
             decision = opinion
         if was_asked and decision.action == "allow":
-            # A limit may have been raised during the wait. That must not overrule a person's no.
+            # The policy may have been loosened during the wait. The person still decides.
             return Decision("ask", "A person was asked about this call, so they decide.", "policy")
         return decision
 
-    def _limit_against(self, tool: str, decision: Decision) -> Decision | None:
-        limit = self.policy.over_limit(tool, self.calls_run.get(tool, 0))
-        return limit if limit and limit.is_tighter_than(decision) else None
+    def _objection_of_limit(self, tool: str, decision: Decision) -> Decision | None:
+        """What this gate's `max_calls` says about a tool, if that is tighter than `decision`."""
+        objection = self.policy.over_limit(tool, self.calls_run.get(tool, 0))
+        return objection if objection and objection.is_tighter_than(decision) else None
 
     def _claim(self, tool: str, decision: Decision) -> str | None:
         """Count a call that is about to run, or say what has come up since it was decided.
 
         A check or a person takes time, in which the run may be stopped, or another child may take
-        the last call that a limit allows.
+        the last call that a limit allows. So we test both again.
         """
-        if stop := self.brake.why():
-            return stop[1]
+        if ending := self.brake.ending():
+            return ending.text
         with self._counting:
             for gate in (self, *self.parents):
-                if limit := gate._limit_against(tool, decision):
-                    return limit.reason
+                if objection := gate._objection_of_limit(tool, decision):
+                    return objection.reason
             self.count(tool)
         return None
 
@@ -199,7 +200,7 @@ class Gate:
         try:
             # The check gets a copy of its own, so it cannot change what the tool is given.
             _, args = self.tools.validate(call.name, call.args)
-            opinion: Decision | None = finished(tool.check(args))
+            opinion: Decision | None = run_to_end(tool.check(args))
             return None if opinion is None else opinion.made_by("check")
         except ToolError as error:
             return Decision("deny", str(error), "check")
@@ -210,7 +211,7 @@ class Gate:
     def _ask(self, call: ToolCall, decision: Decision, answer: Approval | None) -> Approval | None:
         """The given answer, or else the approver's. It is recorded before it counts."""
         if answer is None and self.approver:
-            answer = finished(
+            answer = run_to_end(
                 self.approver(call._replace(args=copy_json(call.args)), decision.reason)
             )
         if answer is not None:
@@ -227,10 +228,11 @@ class Gate:
         return answer
 
     def _run(self, call: ToolCall, decision: Decision, tool: Tool, args: dict[str, Any]) -> Outcome:
-        told = f"{tool.name} failed because of an internal error."
+        told_of_a_bug = f"{tool.name} failed because of an internal error."
         try:
             value = tool.run(args)
-            told = f"{tool.name} ran to its end, but an internal error lost its result."
+            # From here on the work is done, so the model must not think that it should try again.
+            told_of_a_bug = f"{tool.name} ran to its end, but an internal error lost its result."
             text = as_text(value)
         except UnknownOutcome as error:  # going on could do the same thing twice
             self.brake.fail_with_parents(str(error))
@@ -241,7 +243,7 @@ class Gate:
             raise
         except Exception as error:  # its message may hold secrets, so the model gets none of it
             report_bug(f"the tool {tool.name}")
-            return self._finish(call, decision, told, ran=True, bug=type(error).__name__)
+            return self._finish(call, decision, told_of_a_bug, ran=True, bug=type(error).__name__)
         return self._finish(call, decision, text, ran=True, is_error=False)
 
     def _record_call(self, call: ToolCall, decision: Decision, sync: bool) -> None:
@@ -262,14 +264,14 @@ class Gate:
         text: str,
         ran: bool = False,
         is_error: bool = True,
-        **notes: object,
+        **more_fields: object,
     ) -> Outcome:
         text = sendable(text) or ("The tool failed." if is_error else "(no output)")
         if ran:
             earlier = EarlierCall(tool=call.name, args=call.args, result=text, worked=not is_error)
             self.earlier.append(earlier)
         fields = {"id": call.id, "tool": call.name, "ran": ran, "is_error": is_error}
-        self.record("tool_result", {**fields, "content": text, **notes}, False)
+        self.record("tool_result", {**fields, "content": text, **more_fields}, False)
         outcome = Outcome(call, decision, ran, text, is_error)
         self.outcomes.append(outcome)
         return outcome

@@ -51,6 +51,7 @@ class LedgerWriter:
             self.ledger.total_usd += cost
         if self._fd is None:
             return
+        # The bill's own fields follow ours, so its opening brace is left out.
         line = f'{{"v": {VERSION}, "time": "{timestamp()}", "run": {self._run}, {to_json(bill)[1:]}'
         try:
             self.ledger.known_end = append_locked(self._fd, line, self.ledger.known_end)

@@ -9,17 +9,18 @@ from typing import Any
 
 from .audit import AuditLog
 from .billing import OverBudget, ask_model, dollars, price_of
-from .calling import off_the_loop
+from .calling import run_in_thread
 from .conversation import Conversation, why_unusable
 from .errors import ModelError, RecordError
 from .gate import Approval, Approver, Question
 from .ledger import Ledger
 from .model import Model
 from .policy import Policy, scope_set
-from .run import Ending, Result, Run, Watch
+from .run import Result, Run, Watch
 from .saved import State, result_of
 from .settings import check_limits, check_setup, check_text
 from .signals import exit_on_sigterm
+from .stopping import Ending
 from .tools import ToolRegistry
 
 
@@ -45,7 +46,7 @@ class Agent:
         watch: Watch | None = None,
         output: Any = None,
     ) -> None:
-        price_of(model.price_id)  # no price, no cap: refuse before anything runs
+        price_of(model.price_id)  # it raises for an unknown model, whose cost we could not cap
         check_setup(tools, policy, audit, ledger)
         check_limits(max_steps, max_tool_calls, max_depth)
         check_text("A system prompt", system)
@@ -82,38 +83,40 @@ class Agent:
 
             carry_over(after, run, conversation, self.model.price_id)
         conversation.add_text(task)
-        return self._work(run, conversation, answer=None)
+        return self._work(run, conversation, approval=None)
 
-    def _work(self, run: Run, conversation: Conversation, answer: Approval | None) -> Result:
+    def _work(self, run: Run, conversation: Conversation, approval: Approval | None) -> Result:
         """Run the loop between the run's first record and its last."""
         try:
             with run:
                 try:
-                    run.ending = self._loop(run, conversation, answer)
+                    run.ending = self._loop(run, conversation, approval)
                 except OverBudget as error:
                     run.ending = Ending("budget", str(error))
                 except ModelError as error:
-                    run.ending = run.why_stop() or Ending("error", str(error))
+                    run.ending = run.brake.ending() or Ending("error", str(error))
         except RecordError as error:
             run.ending = Ending("error", str(error))
         return result_of(run, conversation, run.ending, self.model.price_id)
 
-    def _loop(self, run: Run, conversation: Conversation, answer: Approval | None) -> Ending:
+    def _loop(self, run: Run, conversation: Conversation, approval: Approval | None) -> Ending:
         if conversation.calls:  # a resumed run begins with the call that waited
-            ending = self._use_tools(run, conversation, was_asked=True, answer=answer)
+            ending = self._use_tools(run, conversation, was_asked=True, approval=approval)
             if ending:
                 return ending
         while conversation.steps < conversation.max_steps:
-            if ending := run.why_stop():
+            if ending := run.brake.ending():
                 return ending
             conversation.steps += 1
             response = ask_model(self.model, conversation, run)
-            if problem := why_unusable(response):
-                return Ending(*problem)
+            if ending := why_unusable(response):
+                return ending
             conversation.add_reply(response)
+            if response.stop_reason == "pause_turn":  # the API split a long reply, so ask again
+                continue
             if response.tool_calls:
                 ending = self._use_tools(run, conversation)
-            elif response.stop_reason != "pause_turn":  # after a pause the model just goes on
+            else:
                 ending = self._take_answer(response.text, conversation)
             if ending:
                 return ending
@@ -124,24 +127,24 @@ class Agent:
         run: Run,
         conversation: Conversation,
         was_asked: bool = False,
-        answer: Approval | None = None,
+        approval: Approval | None = None,
     ) -> Ending | None:
-        """Give every open call a result, even one that is over the limit, unless one must wait."""
+        """Give each call a result, and refuse those over the limit. Stop early if one must wait."""
         ending, limit = None, conversation.max_tool_calls
         for call in conversation.open_calls():
-            if conversation.tool_calls >= limit:
+            if conversation.call_count >= limit:
                 ending = Ending("max_tool_calls", f"Over the limit of {limit} tool calls.")
                 conversation.add_result(run.gate.refuse(call, ending.text, by="limit").block())
                 continue
-            outcome = run.gate.submit(call, was_asked, answer)
-            was_asked, answer = False, None  # an answer serves one call
+            outcome = run.gate.submit(call, was_asked, approval)
+            was_asked, approval = False, None  # a person's answer serves one call
             if isinstance(outcome, Question):
                 if run.can_wait:
                     reason = f"{call.name} waits for a person's approval."
                     return Ending("waiting", reason, question=outcome)
                 outcome = run.gate.leave_unanswered(outcome)
             conversation.add_result(outcome.block())
-        return run.why_stop() or ending
+        return run.brake.ending() or ending
 
     def _take_answer(self, text: str, conversation: Conversation) -> Ending | None:
         """The end of the run, unless the answer lacks the form that `output` asks for."""
@@ -157,31 +160,30 @@ class Agent:
         answer: Approval | None = None,
         *,
         stop: Event | None = None,
-        wait: bool = False,
     ) -> Result:
         """Go on from a waiting result's `paused`, with the person's `answer` to its question.
 
-        The waiting call passes the whole gate again. Without an answer, the approver is asked.
+        The waiting call passes the whole gate again. Without an answer, the approver is asked,
+        and if there is none the call goes on waiting.
         """
         from .restoring import read_paused, take_up
 
         paused = read_paused(paused)
-        wait = wait or answer is not None  # whoever has answered one question can answer the next
-        run, conversation = self._prepare(paused["waiting"]["task"], None, stop, wait)
+        run, conversation = self._prepare(paused["waiting"]["task"], None, stop, wait=True)
         take_up(paused, run, conversation, self.model.price_id)
         return self._work(run, conversation, answer)
 
     async def arun(self, task: str, **options: Any) -> Result:
         """`run` for async code, with the same options. Cancelling it stops the run."""
         with exit_on_sigterm:
-            return await off_the_loop(lambda: self.run(task, **options))
+            return await run_in_thread(lambda: self.run(task, **options))
 
     async def aresume(
         self, paused: State, answer: Approval | None = None, **options: Any
     ) -> Result:
         """`resume` for async code, with the same options."""
         with exit_on_sigterm:
-            return await off_the_loop(lambda: self.resume(paused, answer, **options))
+            return await run_in_thread(lambda: self.resume(paused, answer, **options))
 
     def _prepare(
         self, task: str, labels: Mapping[str, str] | None, stop: Event | None, wait: bool

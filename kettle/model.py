@@ -27,7 +27,7 @@ class Usage(NamedTuple):
     cache_read_tokens: int = 0
     cache_write_5m_tokens: int = 0
     cache_write_1h_tokens: int = 0
-    us_only: bool = False
+    us_only: bool = False  # whether the call was kept within the US, which costs a tenth more
 
     @property
     def all_input_tokens(self) -> int:

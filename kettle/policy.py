@@ -17,7 +17,9 @@ class Decision(NamedTuple):
 
     action: str
     reason: str
-    by: str = ""  # who made it: schema, policy, parent, check or limit
+    # Who made it: the tool's "schema", the "policy", a "parent" run's policy, the tool's "check",
+    # or a "limit" of the run itself, such as max_tool_calls or having been stopped.
+    by: str = ""
 
     def made_by(self, maker: str) -> Decision:
         """The same decision under its maker's name. An unknown action raises ValueError."""
@@ -54,10 +56,11 @@ class Policy:
         if rule.scope is not None and rule.scope not in scopes:
             reason = f"{tool} needs the scope {rule.scope}, which this agent lacks."
             return Decision("deny", reason, "policy")
-        if rule.action == "deny":  # or a call that breaks the limits would get the milder "ask"
+        # This comes first. Otherwise a denied call that also breaks a limit could become an "ask".
+        if rule.action == "deny":
             return Decision("deny", rule.reason, "policy")
-        if limit := self.over_limit(tool, calls_so_far):
-            return limit
+        if objection := self.over_limit(tool, calls_so_far):
+            return objection
         if rule.args and (problem := _broken_bound(args, rule.args)):
             return Decision(rule.otherwise, f"{problem}. The rule: {rule.reason}", "policy")
         return Decision(rule.action, rule.reason, "policy")
@@ -67,8 +70,8 @@ class Policy:
         rule = self.rules.get(tool)
         if rule is None or rule.max_calls is None or calls_so_far < rule.max_calls:
             return None
-        limit = f"{tool} has reached its limit of calls ({rule.max_calls})."
-        return Decision(rule.otherwise, f"{limit} The rule: {rule.reason}", "policy")
+        reached = f"{tool} has reached its limit of calls ({rule.max_calls})."
+        return Decision(rule.otherwise, f"{reached} The rule: {rule.reason}", "policy")
 
 
 def _broken_bound(args: Any, bounds: dict[str, Any]) -> str | None:

@@ -19,7 +19,8 @@ from .schema import violation
 from .scripted import calls_made
 from .settings import checked_labels
 
-SAME_MODEL = "the one that resumes it"  # format 1 does not say which model made the last bill
+# Format 1 does not say which model made the last bill, so this marker stands in for the name.
+SAME_MODEL = "the one that resumes it"
 
 
 def _object(**properties: Any) -> dict[str, Any]:
@@ -35,7 +36,7 @@ WAITING = _object(
     **dict.fromkeys(("steps", "max_steps", "tool_calls", "max_tool_calls", "model_calls"), COUNT),
     **dict.fromkeys(("cost_usd", "budget_usd"), MONEY),
 )
-SHAPE = _object(
+STATE_SCHEMA = _object(
     run=TEXT,
     labels={"type": "object"},
     messages={"type": "array", "items": {"type": "object"}},
@@ -58,7 +59,7 @@ def carry_over(
     if isinstance(after, Result) and after.status == "done":
         conversation.trust_checks_of(after.messages)
     if state["run"]:
-        run.history.update(after=state["run"], spent_before_usd=state["spent_usd"])
+        run.start_fields.update(after=state["run"], spent_before_usd=state["spent_usd"])
 
 
 def take_up(paused: State, run: Run, conversation: Conversation, model: str | None) -> None:
@@ -70,10 +71,10 @@ def take_up(paused: State, run: Run, conversation: Conversation, model: str | No
     run.model_calls = waiting["model_calls"]
     run.budget.limit = Decimal(waiting["budget_usd"])
     run.budget.spent = Decimal(waiting["cost_usd"])
-    run.budget.spent_before -= run.budget.spent
+    run.budget.spent_before -= run.budget.spent  # the saved total includes this turn
     conversation.calls, conversation.results = _last_calls(paused), list(waiting["results"])
     conversation.steps, conversation.max_steps = waiting["steps"], waiting["max_steps"]
-    conversation.tool_calls = waiting["tool_calls"]
+    conversation.call_count = waiting["tool_calls"]
     conversation.max_tool_calls = waiting["max_tool_calls"]
 
 
@@ -83,10 +84,10 @@ def _restore(state: State, run: Run, conversation: Conversation, model: str | No
     run.gate.earlier.extend(state["earlier"])
     run.gate.calls_run.update(state["calls_run"])
     if state["calls_run"]:
-        run.history["calls_before"] = dict(state["calls_run"])
+        run.start_fields["calls_before"] = dict(state["calls_run"])
     conversation.extend(state["messages"])
     conversation.billed_tokens = state["last_bill"]["tokens"]
-    if state["last_bill"]["model"] in (model, SAME_MODEL):  # another model counts tokens otherwise
+    if state["last_bill"]["model"] in (model, SAME_MODEL):  # another model counts differently
         conversation.billed_size = state["last_bill"]["bytes"]
 
 
@@ -113,7 +114,7 @@ def _read(state: State) -> State:
             raise InputError("This paused run is damaged: a part of it is missing.") from None
     if state.get("version") != VERSION:
         raise InputError("This saved run is in a format that this kettle does not know.")
-    if problem := violation(state, SHAPE, "state"):
+    if problem := violation(state, STATE_SCHEMA, "state"):
         raise InputError(f"This saved run is damaged: {problem}.")
     return state
 

@@ -20,18 +20,18 @@ from .model import Message, ToolCall
 from .policy import Policy
 from .settings import check_limits, check_setup, check_text, checked_labels
 from .signals import exit_on_sigterm
+from .stopping import Ending
 from .tools import ToolRegistry
 
 Watch = Callable[[str, dict[str, Any]], None]  # is told each record's event and fields
 
 
-class Ending(NamedTuple):
-    """How a run ends. `text` is the answer if the status is done, and otherwise the reason."""
+_current: ContextVar[Run | None] = ContextVar("kettle_run", default=None)
 
-    status: str
-    text: str
-    question: Question | None = None
-    value: Any = None
+
+def current_run() -> Run | None:
+    """Inside a tool or a check: the run that called it."""
+    return _current.get()
 
 
 class Result(NamedTuple):
@@ -45,7 +45,7 @@ class Result(NamedTuple):
     outcomes: list[Outcome]  # one for each tool call since the turn started or resumed
     messages: list[Message]  # of the whole conversation
     run_id: str
-    paused: dict[str, Any] | None  # when waiting: plain JSON to keep for `Agent.resume`
+    paused: dict[str, Any] | None  # when waiting: the same as `state`, for `Agent.resume`
     question: Question | None  # when waiting: which call waits, and why
     value: Any  # the answer as the agent's `output` type
     state: dict[str, Any]  # plain JSON to keep for the next turn's `after=`
@@ -82,15 +82,16 @@ class Run:
         self.name, self.task, self.labels = name, task, checked_labels(labels)
         self.audit, self.ledger, self.watch = audit, ledger, watch
         self.gate = Gate(tools, policy, self.record, scopes, approver)
-        self.brake = self.gate.brake
+        self.brake = self.gate.brake  # asked before every call whether the run may go on
         self.brake.event = stop
         self.budget = Budget(dollars(budget_usd))
         self.depth_left = max_depth
         self.parent: Run | None = None
         self.model_calls = 0
-        self.can_wait = False  # whether a question to a person may pause it
+        # An `Agent` sets these four. A run on its own leaves them as they are.
+        self.can_wait = False  # whether a question to a person may pause the run
         self.first_event = "run_start"
-        self.history: dict[str, Any] = {}  # what the first record says about earlier turns
+        self.start_fields: dict[str, Any] = {}  # what the first record says about earlier turns
         self.ending: Ending | None = None
         self._writer: AuditWriter | None = None
         self._bills: LedgerWriter | None = None
@@ -105,7 +106,7 @@ class Run:
         self._writer = self.audit.open(self.id) if self.audit else None
         self._stage = "open"
         _current.set(self)
-        exit_on_sigterm.__enter__()
+        exit_on_sigterm.__enter__()  # it lasts as long as our own `with` block
         try:
             self._record_start()
             self._bills = self.ledger.open(self.id) if self.ledger else None
@@ -132,7 +133,7 @@ class Run:
             "task": self.task,
             "scopes": sorted(self.gate.scopes),
             "budget_usd": usd_text(self.budget.limit),
-            **self.history,
+            **self.start_fields,
         }
         if self.parent:
             fields["parent"] = self.parent.id
@@ -141,7 +142,7 @@ class Run:
         self.record(self.first_event, fields)
 
     def call(self, name: str, args: Any) -> Outcome:
-        """Take one tool call through the gate. Calls from several threads take turns."""
+        """Take one tool call through the gate. Calls from several threads run one at a time."""
         with self._one_call_at_a_time:
             if self._stage != "open":
                 raise InputError("This run is not open. Call it inside `with Run(...) as run:`.")
@@ -152,11 +153,6 @@ class Run:
             finally:
                 _current.reset(token)
 
-    def why_stop(self) -> Ending | None:
-        """How the run must end, if it was stopped or cannot go on."""
-        why = self.brake.why()
-        return Ending(*why) if why else None
-
     def record(self, event: str, fields: dict[str, Any], sync: bool = False) -> None:
         """Write one record to the audit log, and then tell `watch`."""
         if self._writer:
@@ -164,28 +160,28 @@ class Run:
         if self.watch:
             self.watch(event, fields)
 
-    def record_bill(self, bill: dict[str, Any], cost: Decimal, notes: dict[str, Any]) -> None:
-        """Write one model call into the ledger, and with `notes` into the audit log."""
+    def record_bill(self, bill: dict[str, Any], cost: Decimal, details: dict[str, Any]) -> None:
+        """Write one model call into the ledger, and with `details` into the audit log."""
         self.model_calls += 1
         try:
             if self._bills:
                 self._bills.add(bill, cost)
         finally:  # money was spent, so if one of the two files fails the other must still say so
-            self.record("model_call", {**bill, **notes})
+            self.record("model_call", {**bill, **details})
 
     def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
         try:
             with self._one_call_at_a_time:  # a call that another thread has begun ends first
                 self._stage = "ended"
             if error is None:
-                self._record_end(self.ending or self.why_stop() or Ending("done", ""))
+                self._record_end(self.ending or self.brake.ending() or Ending("done", ""))
             else:
                 self._record_break(error)
         finally:
             for file in (self._writer, self._bills):
                 if file:
                     file.close()
-            self.gate.record = _no_more_records
+            self.gate.record = _no_more_records  # for whoever still holds the gate
             exit_on_sigterm.__exit__()
             _current.set(self.parent)
 
@@ -208,13 +204,5 @@ class Run:
 
 
 def _no_more_records(event: str, fields: dict[str, Any], sync: bool) -> None:
-    """Takes the place of an ended run's record. No record, no act, so its gate stays shut."""
+    """An ended run cannot log a call, and a call that cannot be logged must not run."""
     raise RecordError("This run has ended, so it takes no more calls.")
-
-
-_current: ContextVar[Run | None] = ContextVar("kettle_run", default=None)
-
-
-def current_run() -> Run | None:
-    """Inside a tool or a check: the run that called it."""
-    return _current.get()

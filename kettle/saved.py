@@ -12,7 +12,8 @@ from typing import Any
 from .billing import usd_text
 from .conversation import Conversation
 from .model import Message
-from .run import Ending, Result, Run
+from .run import Result, Run
+from .stopping import Ending
 
 VERSION = 2
 State = dict[str, Any]
@@ -58,9 +59,9 @@ def _state_of(run: Run, conversation: Conversation, model: str | None, is_waitin
 def _ready_for_a_task(conversation: Conversation, task: str) -> list[Message]:
     """The messages, left so that the API accepts a new task after them."""
     messages = list(conversation)
-    if messages[-1]["content"] is task:
-        # The model never took this task up. Kept, it might be carried out in a later turn, after
-        # the person had stopped it, or be refused again in every one.
+    if messages[-1] == {"role": "user", "content": task}:
+        # The model never replied to this task. If we kept it, a later turn might carry it out
+        # after the person had stopped it, or refuse it all over again.
         messages.pop()
     elif open_calls := conversation.open_calls():  # a record could not be written
         cut_off = {"type": "tool_result", "content": CUT_OFF, "is_error": True}
@@ -76,7 +77,7 @@ def _turn_so_far(run: Run, conversation: Conversation) -> dict[str, Any]:
         "scopes": sorted(run.gate.scopes),
         "steps": conversation.steps,
         "max_steps": conversation.max_steps,
-        "tool_calls": conversation.tool_calls,
+        "tool_calls": conversation.call_count,
         "max_tool_calls": conversation.max_tool_calls,
         "model_calls": run.model_calls,
         "cost_usd": usd_text(run.budget.spent),

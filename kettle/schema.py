@@ -165,6 +165,12 @@ def kind_of(value: object) -> str | None:
     return KINDS.get(type(value))
 
 
+def types_of(schema: dict[str, Any]) -> list[str]:
+    """The JSON types that a schema names. It may name one, several or none."""
+    types = schema.get("type", [])
+    return [types] if isinstance(types, str) else list(types)
+
+
 def is_json(value: Any) -> bool:
     """Whether a value, and all that is inside it, has a JSON type."""
     kind = kind_of(value)

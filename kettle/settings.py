@@ -13,6 +13,7 @@ from .tools import ToolRegistry
 
 MAX_TASK_CHARS = 1_000_000
 MAX_LABELS, MAX_LABEL_CHARS = 20, 200
+NEAR_MISS = 0.75  # how alike two names must be, from 0 to 1, for one to be a slip for the other
 
 
 def check_setup(tools: ToolRegistry, policy: Policy, audit: object, ledger: object) -> None:
@@ -38,7 +39,7 @@ def _check_rule_names(tools: ToolRegistry, policy: Policy) -> None:
         likeness = {t: SequenceMatcher(None, name.lower(), t.lower()).ratio() for t in unruled}
         nearest = max(unruled, key=likeness.__getitem__)
         # A max_calls may be meant for a child agent's tool, so only a near miss counts there.
-        if rule.max_calls is None or likeness[nearest] >= 0.75:
+        if rule.max_calls is None or likeness[nearest] >= NEAR_MISS:
             raise InputError(
                 f"The policy has a rule for {name}, but no tool has that name. Did you mean "
                 f"{nearest}? It has no rule, so it gets the default, which is {policy.default}. "
@@ -52,7 +53,7 @@ def _restricts(rule: Rule, default: str) -> bool:
 
 
 def check_limits(*limits: object) -> None:
-    """Raise `InputError` for a limit that would limit nothing."""
+    """Raise `InputError` unless each limit is a whole number from 0 up."""
     for limit in limits:
         if type(limit) is not int or limit < 0:
             raise InputError(f"A limit is a whole number from 0 up, not {limit!r}.")

@@ -1,16 +1,28 @@
-"""Whether a run may make its next call. It may not once it was stopped, or has failed for good."""
+"""How a run ends, and the brake that keeps a stopped or failed run from making another call."""
 
 from __future__ import annotations
 
 from contextvars import ContextVar
 from threading import Event
 from time import sleep
+from typing import Any, NamedTuple
 
 NAP_SECONDS = 0.125
-STOPPED = ("stopped", "The run was stopped.")
 
 # The events that stop every run in this thread or task, such as when `arun` is cancelled.
 _events_here: ContextVar[tuple[Event, ...]] = ContextVar("kettle_stops", default=())
+
+
+class Ending(NamedTuple):
+    """How a run ends. `text` is the answer if the status is done, and otherwise the reason."""
+
+    status: str
+    text: str
+    question: Any = None  # when it is waiting: the gate's `Question`
+    value: Any = None  # when it is done: the answer as the agent's `output` type
+
+
+STOPPED = Ending("stopped", "The run was stopped.")
 
 
 class Brake:
@@ -21,26 +33,26 @@ class Brake:
         self.failure = ""  # why the run cannot go on, although nobody stopped it
         self.parent: Brake | None = None
 
-    def why(self) -> tuple[str, str] | None:
-        """The status and the reason with which the run must end, or None if it may go on."""
+    def ending(self) -> Ending | None:
+        """How the run must end, or None if it may go on."""
         if self.failure:
-            return "error", self.failure
+            return Ending("error", self.failure)
         if self.event is not None and self.event.is_set():
             return STOPPED
         for event in _events_here.get():
             if event.is_set():
                 return STOPPED
-        return self.parent.why() if self.parent else None
+        return self.parent.ending() if self.parent else None
 
-    def stops_within(self, seconds: float) -> bool:
+    def sleep_unless_stopped(self, seconds: float) -> bool:
         """Wait that long, unless the run is stopped first. Returns whether it was."""
-        while seconds > 0 and not self.why():
+        while seconds > 0 and not self.ending():
             sleep(min(seconds, NAP_SECONDS))
             seconds -= NAP_SECONDS
-        return self.why() is not None
+        return self.ending() is not None
 
     def fail_with_parents(self, reason: str) -> None:
-        """End this run and those above it, or a parent could just start another child."""
+        """End this run and those above it. Otherwise a parent could just start another child."""
         self.failure = reason
         if self.parent:
             self.parent.fail_with_parents(reason)

@@ -6,7 +6,7 @@ import re
 from collections.abc import Awaitable
 from typing import Any, Callable, NamedTuple, Optional, TypeVar, Union, overload
 
-from .calling import TimedOut, finished, within
+from .calling import TimedOut, run_to_end, within
 from .errors import InputError, ToolError, UnknownOutcome
 from .jsontext import brief
 from .model import Schema
@@ -37,14 +37,14 @@ class Tool(NamedTuple):
     def run(self, args: dict[str, Any]) -> Any:
         """Call the function and see its work through. No tool is invoked anywhere else."""
         if self.timeout is None:
-            return finished(self.function(**args))
+            return run_to_end(self.function(**args))
         try:
             return within(self.timeout, lambda: self.function(**args))
         except TimedOut:
             late = f"{self.name} did not finish within {self.timeout:g} seconds."
-        if self.read_only:
-            raise ToolError(late)
-        raise UnknownOutcome(f"{late} It is unknown whether it took effect.")
+            if self.read_only:
+                raise ToolError(late) from None
+            raise UnknownOutcome(f"{late} It is unknown whether it took effect.") from None
 
 
 class ToolRegistry:
@@ -92,7 +92,9 @@ class ToolRegistry:
         try:
             summary, shape = signature.read(schema)
             description = description or summary
-            tool = Tool(name, description, *shape, function, read_only, check, timeout)
+            tool = Tool(
+                name, description, shape.schema, shape.build, function, read_only, check, timeout
+            )
             self._check_usable(tool)
         except ValueError as error:
             raise InputError(f"Cannot register the tool {name}: {error}") from None
@@ -109,8 +111,9 @@ class ToolRegistry:
         for argument in tool.schema.get("properties", ()):
             if not ARGUMENT_NAME.fullmatch(argument):
                 raise ValueError(f"rename {argument}: the API takes up to 64 of a-z A-Z 0-9 _ . -")
-        seconds = 1 if tool.timeout is None else tool.timeout
-        if type(seconds) not in (int, float) or not 0 < seconds <= MAX_TIMEOUT:
+        if tool.timeout is None:
+            return
+        if type(tool.timeout) not in (int, float) or not 0 < tool.timeout <= MAX_TIMEOUT:
             raise ValueError("timeout is a number of seconds, above 0 and at most a day")
 
     def schemas(self) -> list[Schema]:

@@ -21,7 +21,9 @@ SUPPORT_AGENT = lesson("01").solution / "support_agent.py"
 @pytest.fixture(autouse=True)
 def waits(monkeypatch):
     slept = []
-    monkeypatch.setattr("kettle.stopping.Brake.stops_within", lambda _, wait: slept.append(wait))
+    monkeypatch.setattr(
+        "kettle.stopping.Brake.sleep_unless_stopped", lambda _, wait: slept.append(wait)
+    )
     return slept
 
 

@@ -6,7 +6,7 @@ import inspect
 from contextlib import suppress
 from datetime import date
 from decimal import Decimal
-from typing import Annotated, Any, Callable, List, Literal, Optional, Union  # noqa: F401, UP035
+from typing import Annotated, Any, Callable, List, Literal, Optional, TypedDict, Union  # noqa: F401, UP035
 
 import pytest
 from annotated_types import Interval, Le, MaxLen, Predicate
@@ -37,6 +37,10 @@ def accepted(tools, *values):
 
 
 Euros = Annotated[float, "In euros.", {"maximum": 50}]
+
+
+class Bill(TypedDict):
+    amount: Euros
 
 
 @pytest.mark.parametrize(
@@ -111,7 +115,9 @@ def test_what_a_hint_declares_and_kettle_cannot_enforce_is_refused(hint):
         taking(hint)
 
 
-@pytest.mark.parametrize("hint, default", [("list[Euros]", None), ("int", Field(le=50))])
+@pytest.mark.parametrize(
+    "hint, default", [("list[Euros]", None), ("int", Field(le=50)), ("Bill", None)]
+)
 def test_a_schema_does_not_silently_replace_a_limit_in_the_hints(hint, default):
     def it(x=default):
         pass
@@ -149,3 +155,12 @@ def test_a_whole_float_becomes_an_integer_wherever_a_schema_asks_for_one():
     }
     tools = registered(lambda x: x, schema=schema)
     assert repr(tools.call("it", {"x": [2.0, 2.0]})) == "[2, 2.0]"
+
+
+@pytest.mark.parametrize("hint", ["Annotated[int, {'title': 'X'}]", "bytes", "Missing", "date"])
+def test_a_schema_may_replace_a_hint_that_limits_nothing(hint):
+    def it(x):
+        return x
+
+    it.__annotations__["x"] = hint
+    assert registered(it, schema={}).call("it", {"x": "as it came"}) == "as it came"

@@ -24,7 +24,7 @@ from kettle import (
     current_run,
     verify,
 )
-from kettle.results import MAX_RESULT_CHARS
+from kettle.tool_results import MAX_RESULT_CHARS
 
 from support import ALLOW, ASK, PAY, Rig, records
 

@@ -79,3 +79,10 @@ def test_a_check_reads_the_calls_that_ran_before_the_pause(rig):
     agent = rig.agent([PAY, ToolCall("pay", {})], SIGN, "Ok.", rules={"pay": ALLOW, **ASK_TO_SIGN})
     agent.resume(stored(agent.run("Pay.", wait=True).paused), YES)
     assert seen == [[{"tool": "pay", "args": {"amount": 5}, "result": "paid", "worked": True}]] * 2
+
+
+def test_a_resume_with_no_answer_and_no_approver_goes_on_waiting(rig):
+    agent = rig.agent(PAY, "Ok.", rules=ASK)
+    again = agent.resume(agent.run("Pay.", wait=True).paused)
+    assert (again.status, rig.paid) == ("waiting", [])
+    assert (agent.resume(again.paused, YES).status, rig.paid) == ("done", [5])

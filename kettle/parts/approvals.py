@@ -134,7 +134,7 @@ class Approvals:
                 return None
             agent = build(request.terms.settings)
             paused = self._claim(request)
-            result = agent.resume(paused, _answer_to(waiting_call(paused), request), wait=True)
+            result = agent.resume(paused, _answer_to(waiting_call(paused), request))
             # An error before the call had its result leaves the request open, like a crash.
             if result.outcomes or result.paused:
                 with self.db.transaction():

@@ -24,7 +24,8 @@ from ..gate import Gate, Outcome
 from ..jsontext import brief, to_json
 from ..model import ToolCall
 from ..policy import Policy
-from ..run import Ending, Run
+from ..run import Run
+from ..stopping import Ending
 from ..tools import ToolRegistry
 
 if TYPE_CHECKING:
@@ -59,7 +60,7 @@ def serve(
     )
     with run:
         _answer_calls(run, instructions)
-        run.ending = run.why_stop() or Ending("done", "The client hung up.")
+        run.ending = run.brake.ending() or Ending("done", "The client hung up.")
 
 
 def _answer_calls(run: Run, instructions: str | None) -> None:

@@ -46,14 +46,18 @@ class Signature:
         parameters = self._parameters()
         for parameter in parameters:
             by_name = parameter.kind in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY)
-            if parameter.annotation is parameter.empty or not by_name:
-                raise ValueError(f"give {parameter.name} a name and a type hint, or pass schema=")
+            if not by_name:
+                raise ValueError(
+                    f"a model cannot pass {parameter} by name. Change it, or pass schema="
+                )
+            if parameter.annotation is parameter.empty:
+                raise ValueError(f"give {parameter.name} a type hint, or pass schema=")
         known = {parameter.name for parameter in parameters} | self.bound
         description, notes = read_docstring(self._docstring(), known)
         fields = [Field(p.name, p.annotation, p.default, notes.get(p.name, "")) for p in parameters]
         reader = HintReader(self._globals())
         try:
-            return description, reader.finished(reader.object_of(fields))
+            return description, reader.with_definitions(reader.object_of(fields))
         except ValueError as error:
             raise ValueError(f"{error}. Change the hint, or pass schema=") from None
 
@@ -68,7 +72,9 @@ class Signature:
             raise ValueError(f"its schema offers {min(offered)}, which a partial has already fixed")
         reader = HintReader(self._globals())
         for parameter in self._parameters():
-            if reader.declares_a_limit(parameter.annotation, parameter.default):
+            if reader.declares_a_limit(
+                Field(parameter.name, parameter.annotation, parameter.default)
+            ):
                 raise ValueError(
                     f"the type hint of {parameter.name} declares a limit, and schema= takes the "
                     "place of the hints. Move the limit into the schema, or leave schema= out"
@@ -84,7 +90,7 @@ class Signature:
     def _parameters(self) -> list[inspect.Parameter]:
         """The parameters that a model may fill in."""
         function = self.function
-        if isinstance(function, partial):  # afresh, because update_wrapper hides what is bound
+        if isinstance(function, partial):  # rebuild it, as update_wrapper hides what is bound
             function = partial(function.func, *function.args, **function.keywords)
         parameters = inspect.signature(function).parameters.values()
         return [parameter for parameter in parameters if parameter.name not in self.bound]

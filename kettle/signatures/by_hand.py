@@ -6,7 +6,7 @@ from typing import Any
 
 from ..dialect import check_schema
 from ..model import Schema
-from ..schema import follow
+from ..schema import follow, types_of
 from ..shapes import Shape
 
 
@@ -22,10 +22,11 @@ def _as_declared(value: Any, schemas: list[Any], root: Schema) -> Any:
         return value
     forms = _all_forms(schemas, root)
     if isinstance(value, float):
-        wants_integer = any("integer" in form.get("type", ()) for form in forms)
+        wants_integer = any("integer" in types_of(form) for form in forms)
         return int(value) if wants_integer and value.is_integer() else value
     copy = value.copy()
-    for key in value if isinstance(value, dict) else range(len(value)):
+    keys = value.keys() if isinstance(value, dict) else range(len(value))
+    for key in keys:
         copy[key] = _as_declared(value[key], [_schema_at(key, form) for form in forms], root)
     return copy
 

@@ -15,6 +15,7 @@ from ..model import Schema
 from ..shapes import Shape
 from .fields import REQUIRED, Field, described
 
+OPTIONAL = None  # any default makes a key optional, and it is never filled in
 DATE = r"[0-9]{4}-[0-9]{2}-[0-9]{2}"
 TIME = r"[0-9]{2}:[0-9]{2}(:[0-9]{2}(\.[0-9]{1,9})?)?(Z|[+-][0-9]{2}:[0-9]{2})?"
 UUID = r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
@@ -27,6 +28,7 @@ class Reader(Protocol):
     names: dict[str, Any]
     definitions: dict[str, Schema]
     classes: dict[type, Any]
+    has_seen_a_limit: bool
 
     def evaluate(self, hint: Any) -> Any:
         """The type that a hint stands for."""
@@ -70,33 +72,51 @@ def _text_shape(name: str, pattern: str, parse: Callable[[str], Any]) -> Shape:
 
 def _iso(text: str) -> str:
     """Python 3.9 reads no Z, and a fraction of a second only if it has three digits or six."""
-    text = re.sub(r"\.([0-9]+)", lambda found: f".{found[1]:0<6.6}", text)
+    text = re.sub(r"\.([0-9]+)", lambda found: "." + found[1].ljust(6, "0")[:6], text)
     return text.replace("Z", "+00:00")
 
 
-def _class_with_fields(kind: Any, reader: Reader) -> Shape:
-    """A dataclass or a TypedDict. One that contains itself, as a tree does, needs a $ref."""
-    if kind in reader.classes:
-        name, finished = reader.classes[kind]
-        reader.definitions[name] = {}  # filled in below, once the class has been read to its end
-        return Shape({"$ref": f"#/$defs/{name}"}, lambda value: finished[0].build(value))
-    name, finished = _free_name(kind, reader), []
-    reader.classes[kind] = (name, finished)
-    outer_names, reader.names = reader.names, {**reader.names, **_names_around(kind)}
-    is_dict = issubclass(kind, dict)
-    fields = reader.object_of(_keys_of(kind, reader) if is_dict else _fields_of(kind, reader))
-    reader.names = outer_names
-    del reader.classes[kind]
+class _BeingRead:
+    """A class whose fields are being read. One that contains itself needs a $ref."""
 
-    # A dataclass without a docstring is given its signature as one, which tells a model nothing.
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.shape: Shape  # set once the last field has been read
+
+    def reference(self) -> Shape:
+        return Shape({"$ref": f"#/$defs/{self.name}"}, lambda value: self.shape.build(value))
+
+
+def _class_with_fields(kind: Any, reader: Reader) -> Shape:
+    """A dataclass or a TypedDict."""
+    if kind in reader.classes:
+        again: _BeingRead = reader.classes[kind]
+        reader.definitions[again.name] = {}  # the outer call for this class fills it in
+        return again.reference()
+    this = reader.classes[kind] = _BeingRead(_free_name(kind, reader))
+    as_dict = _shape_of_fields(kind, reader)
+    del reader.classes[kind]
+    schema = described(as_dict.schema, _docstring_of(kind))
+    this.shape = Shape(schema, lambda value: kind(**as_dict.build(value)))
+    if this.name in reader.definitions:
+        reader.definitions[this.name] = schema
+    return this.shape
+
+
+def _shape_of_fields(kind: Any, reader: Reader) -> Shape:
+    """The class may come from another file than the tool, so its hints use that file's names."""
+    outer_names = reader.names
+    reader.names = {**outer_names, **_names_around(kind)}
+    fields = _keys_of(kind, reader) if issubclass(kind, dict) else _fields_of(kind, reader)
+    shape = reader.object_of(fields)
+    reader.names = outer_names
+    return shape
+
+
+def _docstring_of(kind: type) -> str:
+    """A dataclass without a docstring gets its signature as one, which we leave out."""
     docstring = inspect.cleandoc(kind.__doc__ or "")
-    schema = described(
-        fields.schema, "" if docstring.startswith(f"{kind.__name__}(") else docstring
-    )
-    finished.append(Shape(schema, lambda value: kind(**fields.build(value))))
-    if name in reader.definitions:
-        reader.definitions[name] = schema
-    return Shape(schema, finished[0].build)
+    return "" if docstring.startswith(f"{kind.__name__}(") else docstring
 
 
 def _fields_of(dataclass: type, reader: Reader) -> list[Field]:
@@ -113,9 +133,11 @@ def _keys_of(typed_dict: Any, reader: Reader) -> list[Field]:
     fields = []
     for name, hint in typed_dict.__annotations__.items():
         hint, marks = _without_marks(hint, reader)
-        # Python does not see these marks in a hint that is still text, so they come first.
-        is_required = name in typed_dict.__required_keys__ and "NotRequired" not in marks
-        fields.append(Field(name, hint, REQUIRED if is_required or "Required" in marks else None))
+        # Python misses these marks in a hint that is still text, so our own reading overrides it.
+        is_required = name in typed_dict.__required_keys__
+        if "Required" in marks or "NotRequired" in marks:
+            is_required = "Required" in marks
+        fields.append(Field(name, hint, REQUIRED if is_required else OPTIONAL))
     return fields
 
 
@@ -142,7 +164,7 @@ def _names_around(kind: type) -> dict[str, Any]:
 
 def _free_name(kind: type, reader: Reader) -> str:
     """A name for the class's definitions that no other class has taken."""
-    taken = [*reader.definitions, *(name for name, _ in reader.classes.values())]
+    taken = [*reader.definitions, *(other.name for other in reader.classes.values())]
     name = re.sub(r"\W", "_", kind.__name__, flags=re.ASCII)
     while any(other.partition(".")[0] == name for other in taken):
         name += "_"
@@ -150,7 +172,8 @@ def _free_name(kind: type, reader: Reader) -> str:
 
 
 def _pydantic_model(model: Any, reader: Reader) -> Shape:
-    """The model gives its own schema and builds its own instances, so its validators run too."""
+    """A pydantic class gives its own schema and builds its instances, so its validators run."""
+    reader.has_seen_a_limit = True  # any validator of the class may be one
     prefix = _free_name(model, reader)
     try:
         schema = dict(model.model_json_schema(ref_template=f"#/$defs/{prefix}.{{model}}"))

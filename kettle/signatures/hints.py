@@ -5,12 +5,13 @@ from __future__ import annotations
 import types
 from collections import abc
 from enum import Enum
+from functools import partial
 from typing import Annotated, Any, Callable, ForwardRef, Literal, Union, get_args, get_origin
 
 from ..dialect import NOTES, check_schema
 from ..jsontext import copy_json
 from ..model import Schema
-from ..schema import IS_FOR, identity, is_json, violation
+from ..schema import IS_FOR, identity, is_json, types_of, violation
 from ..shapes import Shape
 from .fields import REQUIRED, Field, described
 from .spelling import Either, evaluate_text
@@ -26,7 +27,7 @@ DICTS = (dict, abc.Mapping, abc.MutableMapping)
 def shape_of(hint: Any) -> Shape:
     """The shape of one type. A type that has no JSON form raises ValueError."""
     reader = HintReader({})
-    return reader.finished(reader.read(hint))
+    return reader.with_definitions(reader.read(hint))
 
 
 class HintReader:
@@ -36,8 +37,9 @@ class HintReader:
         self.names = names
         self.definitions: dict[str, Schema] = {}  # what the schemas refer to by $ref
         self.classes: dict[type, Any] = {}  # those that are being read, for classes.py
+        self.has_seen_a_limit = False
 
-    def finished(self, shape: Shape) -> Shape:
+    def with_definitions(self, shape: Shape) -> Shape:
         """The outermost shape, which also carries the definitions."""
         schema = {**shape.schema, "$defs": self.definitions} if self.definitions else shape.schema
         check_schema(schema)
@@ -79,8 +81,9 @@ class HintReader:
         if kind is Any or kind is object:
             return Shape({}, copy_json)
         if kind is Annotated:
-            from .limits import with_limits
+            from .limits import is_description, with_limits
 
+            self.has_seen_a_limit |= not all(map(is_description, inner[1:]))
             return with_limits(self.read(inner[0]), inner[1:])
         if kind is Literal:
             return _one_of(inner)
@@ -89,7 +92,8 @@ class HintReader:
         if not isinstance(kind, type):
             raise ValueError(f"the type hint {hint} has no JSON form")
         if kind in SIMPLE:
-            return Shape({"type": SIMPLE[kind]}, kind if kind in (str, int) else copy_json)
+            # JSON counts 2.0 as an integer, and a tool that asks for an int must get 2.
+            return Shape({"type": SIMPLE[kind]}, int if kind is int else copy_json)
         if kind in LISTS:
             return self._list(inner[0] if inner else Any, LISTS[kind])
         if kind is tuple:
@@ -124,7 +128,7 @@ class HintReader:
     def _dict(self, key_hint: Any, value_hint: Any) -> Shape:
         key, value = self.read(key_hint), self.read(value_hint)
         choices = key.schema.get("enum", ())
-        is_text = "string" in key.schema.get("type", "string")
+        is_text = "type" not in key.schema or "string" in types_of(key.schema)
         if not is_text or not all(isinstance(choice, str) for choice in choices):
             raise ValueError(f"the keys of a JSON object are text, so they cannot be {key_hint}")
         schema: Schema = {"type": "object"}
@@ -161,18 +165,15 @@ class HintReader:
             return self.evaluate(hint.__supertype__)
         return type(None) if hint is None else hint
 
-    def declares_a_limit(self, hint: Any, default: Any = None) -> bool:
-        """Whether a parameter has a limit anywhere in its hint or in its default."""
+    def declares_a_limit(self, field: Field) -> bool:
+        """Whether a parameter has a limit anywhere in its hint, its default or its classes."""
+        if field.hint is REQUIRED and not _is_a_declaration(field.default):  # it has no hint
+            return False
         try:
-            hint = self.evaluate(hint)
-        except ValueError:
-            return "Annotated[" in str(hint)
-        origin, inner = get_origin(hint), get_args(hint)
-        if origin is Annotated:
-            has_limit = not all(isinstance(note, str) for note in inner[1:])
-            return has_limit or self.declares_a_limit(inner[0], default)
-        inside = origin is not Literal and any(map(self.declares_a_limit, inner))
-        return inside or _is_a_declaration(default)
+            self.object_of([field])
+        except (ValueError, RecursionError):  # a hint need not be readable, if it limits nothing
+            return self.has_seen_a_limit or "Annotated[" in str(field.hint)
+        return self.has_seen_a_limit
 
 
 def _one_of(choices: tuple[Any, ...]) -> Shape:
@@ -188,17 +189,17 @@ def _any_of(schemas: list[Schema]) -> Schema:
     """One schema for several. Models read a list of types or of choices more easily than anyOf."""
     others = [schema for schema in schemas if schema != {"type": "null"}]
     nulls = len(schemas) - len(others)
-    if all(schema.keys() == {"enum"} for schema in others):
-        return {"enum": [choice for s in others for choice in s["enum"]] + [None] * nulls}
-    if all(schema.keys() == {"type"} for schema in schemas):
-        return {"type": list(dict.fromkeys(name for s in schemas for name in _types_of(s)))}
-    if len(others) == 1 and others[0].keys() - NOTES - IS_FOR.keys() == {"type"}:
-        return {**others[0], "type": list(dict.fromkeys([*_types_of(others[0]), "null"]))}
+    if all(schema.keys() == {"enum"} for schema in others):  # such as Literal["a"] | Size | None
+        choices = [choice for schema in others for choice in schema["enum"]]
+        return {"enum": choices + [None] * nulls}
+    types = list(dict.fromkeys(name for schema in schemas for name in types_of(schema)))
+    if all(schema.keys() == {"type"} for schema in schemas):  # such as int | str
+        return {"type": types}
+    # Such as list[int] | None. A keyword that is only for another type says nothing about null.
+    keywords_for_any_type = others[0].keys() - NOTES - IS_FOR.keys()
+    if len(others) == 1 and keywords_for_any_type == {"type"}:
+        return {**others[0], "type": types}
     return {"anyOf": schemas}
-
-
-def _types_of(schema: Schema) -> list[str]:
-    return [schema["type"]] if isinstance(schema["type"], str) else list(schema["type"])
 
 
 def _is_a_declaration(default: Any) -> bool:
@@ -211,7 +212,9 @@ def _is_a_declaration(default: Any) -> bool:
 
 def _declared_default(hint: Any) -> Callable[[], Any] | None:
     """What makes the default value, if a pydantic Field in the hint gives one."""
-    for note in reversed(get_args(hint)[1:]) if get_origin(hint) is Annotated else ():
-        if hasattr(note, "is_required") and not note.is_required():
-            return lambda: note.get_default(call_default_factory=True)  # noqa: B023
+    if get_origin(hint) is not Annotated:
+        return None
+    for item in reversed(get_args(hint)[1:]):
+        if hasattr(item, "is_required") and not item.is_required():
+            return partial(item.get_default, call_default_factory=True)
     return None

@@ -11,7 +11,7 @@ from typing import Any
 
 from ..dialect import NOTES
 from ..model import Schema
-from ..schema import BOUNDS, IS_FOR, kind_of
+from ..schema import BOUNDS, IS_FOR, kind_of, types_of
 from ..shapes import Shape
 from .fields import described
 
@@ -28,39 +28,49 @@ KEYWORDS = {
 }
 LIMITS = ("Gt", "Ge", "Lt", "Le", "MultipleOf", "MinLen", "MaxLen", "_PydanticGeneralMetadata")
 FOR_LISTS = {"minLength": "minItems", "maxLength": "maxItems"}
-ALWAYS_TRUE = ("Strict", "AllowInfNan")  # kettle never converts a type, and never takes NaN
+# These hold anyway, because kettle never takes "5" for a number, and never takes NaN.
+NEED_NO_CHECK = ("Strict", "AllowInfNan")
 
 
-def with_limits(shape: Shape, notes: Iterable[Any]) -> Shape:
-    """The shape with every one of the notes added. Where two bounds overlap, the tighter wins."""
+def with_limits(shape: Shape, items: Iterable[Any]) -> Shape:
+    """The shape with every one of the items added. Where two bounds overlap, the tighter wins."""
     schema = shape.schema
-    for note in notes:
-        for keyword, rule in _keywords_in(note, _kinds_of(schema)):
+    for item in items:
+        for keyword, rule in _keywords_in(item, _kinds_of(schema)):
             schema = _with_keyword(schema, keyword, rule)
     return Shape(schema, shape.build)
 
 
-def _keywords_in(note: Any, kinds: set[str | None]) -> Iterator[tuple[str, Any]]:
-    """What one note says, as JSON Schema. `kinds` are the JSON types that the value may have."""
-    names = [kind.__name__ for kind in type(note).__mro__]
-    if isinstance(note, str):
-        yield "description", note
-    elif isinstance(note, dict):
-        yield from sorted(note.items(), key=lambda item: item[0] != "type")  # limits need the type
-    elif "FieldInfo" in names and hasattr(note, "metadata"):
-        if note.alias or note.validation_alias:
+def is_description(item: Any) -> bool:
+    """Whether an item only describes a value, and demands nothing of it."""
+    if isinstance(item, dict):
+        return item.keys() <= NOTES
+    return isinstance(item, str) or type(item).__name__ == "Doc"
+
+
+def _keywords_in(item: Any, kinds: set[str | None]) -> Iterator[tuple[str, Any]]:
+    """What one item says, as JSON Schema. `kinds` are the JSON types that the value may have."""
+    names = [cls.__name__ for cls in type(item).__mro__]
+    if isinstance(item, str):
+        yield "description", item
+    elif isinstance(item, dict):
+        if "type" in item:  # it goes first, because a limit must suit the type
+            yield "type", item["type"]
+        yield from ((keyword, rule) for keyword, rule in item.items() if keyword != "type")
+    elif "FieldInfo" in names and hasattr(item, "metadata"):
+        if item.alias or item.validation_alias:
             raise ValueError("a Field's alias is not supported here: rename the argument instead")
-        for part in (note.description, note.json_schema_extra, *note.metadata):
+        for part in (item.description, item.json_schema_extra, *item.metadata):
             yield from _keywords_in(part, kinds)
     elif "GroupedMetadata" in names:  # such as Interval(ge=1, le=5)
-        for part in note:
+        for part in item:
             yield from _keywords_in(part, kinds)
     elif names[0] in LIMITS:
-        yield from _keywords_of_limit(note, kinds)
+        yield from _keywords_of_limit(item, kinds)
     elif names[0] == "Doc":
-        yield "description", note.documentation
-    elif note is not None and names[0] not in ALWAYS_TRUE:
-        raise _cannot_enforce(repr(note))
+        yield "description", item.documentation
+    elif item is not None and names[0] not in NEED_NO_CHECK:
+        raise _cannot_enforce(repr(item))
 
 
 def _keywords_of_limit(limit: Any, kinds: set[str | None]) -> Iterator[tuple[str, Any]]:
@@ -96,15 +106,15 @@ def _with_keyword(schema: Schema, keyword: str, rule: Any) -> Schema:
     if keyword not in schema or keyword in NOTES:
         return {**schema, keyword: rule}
     if keyword in BOUNDS and kind_of(rule) == "number":
-        is_tighter = BOUNDS[keyword][0](rule, schema[keyword])
+        lies_within, _ = BOUNDS[keyword]
+        is_tighter = lies_within(rule, schema[keyword])
         return {**schema, keyword: rule} if is_tighter else schema
     return {**schema, "allOf": [*schema.get("allOf", ()), {keyword: rule}]}
 
 
 def _kinds_of(schema: Schema) -> set[str | None]:
     """The JSON types that a schema names for its value."""
-    types = schema.get("type", ())
-    kinds: set[str | None] = {types} if isinstance(types, str) else set(types)
+    kinds: set[str | None] = set(types_of(schema))
     kinds.update(map(kind_of, schema.get("enum", ())))
     kinds.update(*map(_kinds_of, schema.get("anyOf", ())))
     return kinds | {"number"} if "integer" in kinds else kinds

@@ -1,6 +1,6 @@
 """Evaluates a type hint that Python itself cannot, so that every spelling of a union works.
 
-Python 3.9 has no `int | None`, and no version takes `Annotated[int, {...}]` into a union.
+Python 3.9 has no `int | None`, and several versions refuse `Annotated[int, {...}]` in a union.
 """
 
 from __future__ import annotations

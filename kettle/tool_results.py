@@ -2,22 +2,24 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from json import JSONEncoder
 
 from .jsontext import json_encoder, to_json
 
 MAX_RESULT_CHARS = 50_000
-_PLAIN_ONLY = json_encoder(ascii_only=False, for_others=JSONEncoder().default)  # which refuses
+# This encoder raises TypeError for anything but plain JSON.
+_PLAIN_ONLY = json_encoder(ascii_only=False, for_others=JSONEncoder().default)
 
 
 def as_text(value: object) -> str:
-    """Text as it is, and any other value as its whole JSON. One that has none raises."""
+    """Text as it is, and any other value as its whole JSON. It raises if there is no JSON form."""
     if isinstance(value, str):
         return value
-    try:
+    with suppress(TypeError, ValueError):
         return "".join(_PLAIN_ONLY(value, 0))
-    except (TypeError, ValueError):
-        from .values import json_form  # slow to import, and most results are plain
+    from .values import json_form  # slow to import, and most results are plain
+
     return to_json(json_form(value), ascii_only=False)
 
 
