@@ -4,11 +4,12 @@ from .audit import AuditLog
 from .chain import verify
 from .claude import ClaudeModel
 from .errors import InputError, KettleError, ModelError, RecordError, ToolError
-from .gate import Approval, Gate, Outcome, Question
+from .gate import Gate, Outcome
 from .ledger import Ledger
 from .loop import Agent
 from .model import Model, Response, ToolCall, Usage
 from .policy import Decision, Policy
+from .questions import Approval, Question
 from .run import Result, Run, current_run
 from .saved import state_from_exchanges
 from .scripted import ScriptedModel

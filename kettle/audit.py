@@ -134,10 +134,11 @@ class AuditWriter:
 
     def close(self) -> None:
         """Let go of the log and its head file."""
-        for fd in (self._fd, self._head_fd):
-            if fd >= 0:
-                os.close(fd)
-        self._fd = self._head_fd = -1
+        with self._one_thread:
+            for fd in (self._fd, self._head_fd):
+                if fd >= 0:
+                    os.close(fd)
+            self._fd = self._head_fd = -1
 
     def __enter__(self) -> AuditWriter:
         return self

@@ -1,20 +1,17 @@
-"""All that decides about money: a model call under the cap, the cap itself, and the prices."""
+"""All that decides about money: a model call under the cap, and the cap itself."""
 
 from __future__ import annotations
 
 import threading
 from decimal import Decimal, InvalidOperation
-from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Protocol
 
 from .conversation import Conversation
 from .errors import InputError, KettleError, ModelError, report_bug
-from .jsontext import read_json
 from .model import MAX_TOKENS, Model, Response, Usage
+from .prices import ZERO, Price, price_of
 from .stopping import Brake
 
-ZERO = Decimal(0)
-MILLIONTH = Decimal("0.000001")
 MIN_TOKENS = 256  # with less room than this, a reply would be paid for and then cut off
 RETRY_WAITS = (0.5, 1.0, 2.0)  # seconds before each new attempt
 MAX_WAIT = 60
@@ -51,16 +48,17 @@ def ask_model(model: Model, conversation: Conversation, run: Payer) -> Response:
 
 def _attempt(model: Model, conversation: Conversation, run: Payer, failure: str) -> Response:
     """Reserve the worst case, ask the model, and then settle what the call really cost."""
-    price, budget = price_of(model.price_id), run.budget
+    price = price_of(model.price_id)
     # A Conversation is a list of messages, so a model need not know that it is anything more.
     request = (conversation.system, conversation, conversation.tools)
-    reservation = budget.reserve(price, model.max_input_tokens(*request))
+    reservation = run.budget.reserve_in_turn(price, model.max_input_tokens(*request), run.brake)
     if reservation is None:
-        left = f"${budget.remaining():.6f}"
+        left = f"${run.budget.remaining():.6f}"
         raise OverBudget(f"The {left} that is left cannot cover a model call.{failure}")
     max_tokens, reserved = reservation
     try:
         response = model.complete(*request, max_tokens=max_tokens)
+        cost = price.cost(response.usage)
     except ModelError as error:
         _settle(model, run, reserved, reserved if error.billed else ZERO, str(error))
         raise
@@ -70,10 +68,9 @@ def _attempt(model: Model, conversation: Conversation, run: Payer, failure: str)
             raise
         report_bug("the model")
         raise ModelError(f"The model raised {type(error).__name__}.") from None
-    cost = price.cost(response.usage)
     _settle(model, run, reserved, cost, response)
     # Our bound on the input was wrong, so stop. A final answer that still fits the cap is kept.
-    if cost > reserved and (response.tool_calls or budget.remaining() < 0):
+    if cost > reserved and (response.tool_calls or run.budget.remaining() < 0):
         raise OverBudget(
             f"A model call cost ${cost:.6f}, over the ${reserved:.6f} reserved for it."
         )
@@ -83,8 +80,8 @@ def _attempt(model: Model, conversation: Conversation, run: Payer, failure: str)
 def _settle(
     model: Model, run: Payer, reserved: Decimal, cost: Decimal, reply: Response | str
 ) -> None:
-    """Swap the reservation for the real cost. `reply` is text when the call failed."""
-    run.budget.charge(cost - reserved)
+    """Count the real cost and write it down. `reply` is text when the call failed."""
+    run.budget.settle(reserved, cost)
     bill: dict[str, Any] = {"model": model.price_id, "usage": {}, "cost_usd": usd_text(cost)}
     details: dict[str, Any] = {"reserved_usd": usd_text(reserved), "stop_reason": None}
     if isinstance(reply, str):
@@ -106,12 +103,32 @@ class Budget:
         self.spent = ZERO
         self.spent_before = ZERO  # in earlier turns of the same conversation
         self.parent: Budget | None = None
+        # A whole family of runs shares these two, so two children cannot reserve the same money.
         self._changing = threading.RLock()
+        self._in_a_call: set[Budget] = set()
 
     def inherit(self, parent: Budget) -> None:
         """Become a child's budget: whatever it spends, its parent spends too."""
         self.parent = parent
-        self._changing = parent._changing  # so that two children cannot reserve the same money
+        self._changing, self._in_a_call = parent._changing, parent._in_a_call
+
+    def reserve_in_turn(
+        self, price: Price, input_tokens: int, brake: Brake
+    ) -> tuple[int, Decimal] | None:
+        """Like `reserve`, but wait while a child or a sibling holds money that it may give back."""
+        while True:
+            with self._changing:
+                if reservation := self.reserve(price, input_tokens):
+                    self._in_a_call.add(self)
+                    break
+                if not self._in_a_call.difference(self._line()):
+                    return None
+            if brake.sleep_unless_stopped(0.01):
+                return None
+        if self.parent and brake.ending():  # the parent may have ended, and taken its last total
+            self.settle(reservation[1], ZERO)
+            return None
+        return reservation
 
     def reserve(self, price: Price, input_tokens: int) -> tuple[int, Decimal] | None:
         """The longest reply that we can afford and its worst cost. None if too little is left."""
@@ -121,27 +138,34 @@ class Budget:
         scale = price.scale(input_tokens, us_only=True)
         input_cost, token_cost = input_tokens * price.input * scale, price.output * scale
         max_tokens, reserved = MAX_TOKENS, input_cost + MAX_TOKENS * token_cost
-        with self._changing:
-            left = self.remaining()
-            if reserved > left:
-                max_tokens = int((left - input_cost) // token_cost)
-                if max_tokens < MIN_TOKENS:
-                    return None
-                reserved = input_cost + max_tokens * token_cost
-            self.charge(reserved)
+        left = self.remaining()
+        if reserved > left:
+            max_tokens = int((left - input_cost) // token_cost)
+            if max_tokens < MIN_TOKENS:
+                return None
+            reserved = input_cost + max_tokens * token_cost
+        self._charge(reserved)
         return max_tokens, reserved
+
+    def settle(self, reserved: Decimal, cost: Decimal) -> None:
+        """Swap a reservation for the real cost."""
+        with self._changing:
+            self._charge(cost - reserved)
+            self._in_a_call.discard(self)
 
     def remaining(self) -> Decimal:
         """What may still be spent, here and in every parent."""
         own = self.limit - self.spent_before - self.spent
         return min(own, self.parent.remaining()) if self.parent else own
 
-    def charge(self, amount: Decimal) -> None:
-        """Count an amount as spent. A negative one gives back part of a reservation."""
-        with self._changing:
-            self.spent += amount
-            if self.parent:
-                self.parent.charge(amount)
+    def _charge(self, amount: Decimal) -> None:
+        self.spent += amount
+        if self.parent:
+            self.parent._charge(amount)
+
+    def _line(self) -> list[Budget]:
+        """This budget and its parents. They wait for us, so we must not wait for them."""
+        return [self, *self.parent._line()] if self.parent else [self]
 
 
 def dollars(amount: object) -> Decimal:
@@ -159,55 +183,3 @@ def usd_text(amount: Decimal) -> str:
     """An amount as the records write it: exact, and never with an exponent such as 1E-7."""
     text = str(amount)  # several times as fast as a format, and nearly always the same
     return f"{amount:f}" if "E" in text else text
-
-
-class Price(NamedTuple):
-    """Dollars per million tokens. A prompt longer than `long_above` costs `long_factor` times."""
-
-    input: Decimal = ZERO
-    output: Decimal = ZERO
-    write_5m: Decimal = ZERO
-    write_1h: Decimal = ZERO
-    read: Decimal = ZERO
-    long_above: Decimal = ZERO
-    long_factor: Decimal = Decimal(1)
-
-    def cost(self, usage: Usage) -> Decimal:
-        """What one call with this usage costs, in dollars."""
-        total = usage.input_tokens * self.input + usage.output_tokens * self.output
-        prompt_tokens = usage.all_input_tokens
-        if prompt_tokens > usage.input_tokens:  # some of the prompt was cached
-            total += usage.cache_read_tokens * self.read
-            total += usage.cache_write_5m_tokens * self.write_5m
-            total += usage.cache_write_1h_tokens * self.write_1h
-        return total * self.scale(prompt_tokens, usage.us_only)
-
-    def scale(self, prompt_tokens: int, us_only: bool) -> Decimal:
-        """What turns a rate into the dollars for one token of this call."""
-        scale = MILLIONTH * US_ONLY if us_only else MILLIONTH
-        return scale * self.long_factor if prompt_tokens > self.long_above else scale
-
-
-def price_of(price_id: str | None) -> Price:
-    """Exact names only: claude-opus-5 is the start of names that cost something else."""
-    if price_id is None:
-        return FREE
-    if price_id not in PRICES:
-        known = ", ".join(PRICES)
-        raise InputError(f"No price for {price_id!r}, so its cost cannot be capped. Use: {known}")
-    return PRICES[price_id]
-
-
-def is_free(model: Model) -> bool:
-    """Whether calls to this model cost nothing."""
-    return price_of(model.price_id) is FREE
-
-
-_PRICE_FILE = read_json(Path(__file__).with_name("prices.json"))
-PRICES_DATE: str = _PRICE_FILE["date"]
-US_ONLY = Decimal(_PRICE_FILE["us_only_factor"])
-PRICES: dict[str, Price] = {
-    model: Price(**{kind: Decimal(rate) for kind, rate in rates.items()})
-    for model, rates in _PRICE_FILE["models"].items()
-}
-FREE = Price()

@@ -7,10 +7,10 @@ import os
 import re
 from typing import Any
 
-from .billing import price_of
 from .conversation import checked
 from .errors import InputError, ModelError, import_extra
 from .model import MAX_TOKENS, Message, Response, Schema, Usage
+from .prices import price_of
 from .schema import violation
 
 DEFAULT_MODEL = "claude-sonnet-5-6"

@@ -86,8 +86,16 @@ class Conversation(list[Message]):
 
     def trust_checks_of(self, earlier: list[Message]) -> None:
         """Skip what the turn before has checked, so that a long conversation does not slow down."""
-        if isinstance(earlier, Conversation) and earlier == self:
+        if isinstance(earlier, Conversation):
             self._rules, self._messages_size = earlier._rules.copy(), earlier._messages_size
+
+    def compare_with_the_bill(self) -> None:
+        """If stored messages were trimmed or edited, the last bill covers none of them."""
+        replies = [
+            index for index, message in enumerate(self) if message.get("role") == "assistant"
+        ]
+        if not replies or len(to_json(self[: replies[-1]])) != self.billed_size:
+            self.billed_size = 0
 
     def unbilled_size(self) -> int:
         """The bytes that were added since the last bill. A new turn may have another prompt."""

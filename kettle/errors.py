@@ -24,7 +24,7 @@ class ToolError(KettleError):
 
 
 class UnknownOutcome(ToolError):
-    """A tool that changes the world ran out of time, so nobody knows whether it took effect."""
+    """A tool that changes the world was cut off midway, so nobody knows whether it took effect."""
 
 
 class ModelError(KettleError):

@@ -4,37 +4,21 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Iterable
-from typing import Any, Callable, NamedTuple, Optional, TypedDict
+from contextlib import suppress
+from typing import Any, Callable, NamedTuple, TypedDict
 
-from .calling import run_to_end
+from .calling import Unfinished, run_to_end
 from .errors import RecordError, ToolError, UnknownOutcome, report_bug
 from .jsontext import copy_json
 from .model import Block, ToolCall
 from .policy import Decision, Policy, scope_set
+from .questions import Approval, Approver, Question, check_answer
 from .stopping import Brake
 from .tool_results import as_text, sendable
 from .tools import Tool, ToolRegistry
 
-
-class Question(NamedTuple):
-    """A call that needs a person's approval, and the `ask` decision that says why."""
-
-    call: ToolCall
-    decision: Decision
-
-    @property
-    def reason(self) -> str:
-        """Why a person is asked, in the words of the policy or the check, never the model's."""
-        return self.decision.reason
-
-
-class Approval(NamedTuple):
-    """A person's answer to a question."""
-
-    approved: bool
-    person: str
-    time: str
-    why: str = ""
+# Learners' files import Approval and Approver from here.
+__all__ = ["Approval", "Approver", "EarlierCall", "Gate", "Outcome"]
 
 
 class Outcome(NamedTuple):
@@ -66,7 +50,6 @@ class EarlierCall(TypedDict):
 
 
 Record = Callable[[str, dict[str, Any], bool], None]  # the event, its fields, whether to sync
-Approver = Callable[[ToolCall, str], Optional[Approval]]  # None means "no answer yet"
 
 
 class Gate:
@@ -126,17 +109,19 @@ class Gate:
         approval = None
         if decision.action == "ask":
             approval = self._ask(call, decision, answer)
-            if approval is None:
-                return Question(call, decision)
-            if approval.approved is not True:  # the text "no" is true in Python
+            if approval and approval.approved is not True:  # the text "no" is true in Python
                 return self._finish(call, decision, f"Denied by a person. {approval.why}")
+            if approval is None:
+                if ending := self.brake.ending():
+                    return self._finish(call, decision, f"Not run: {ending.text}")
+                return Question(_copy_of(call), decision)
         if obstacle := self._claim(tool.name, decision):
             return self._finish(call, decision, f"Not run: {obstacle}")
-        self.approval = approval
+        outer_approval, self.approval = self.approval, approval  # a tool may make calls of its own
         try:
             return self._run(call, decision, tool, args)
         finally:
-            self.approval = None
+            self.approval = outer_approval
 
     def decide(
         self, call: ToolCall, check: Callable[[], Decision | None], was_asked: bool = False
@@ -169,19 +154,24 @@ class Gate:
         A check or a person takes time, in which the run may be stopped, or another child may take
         the last call that a limit allows. So we test both again.
         """
-        if ending := self.brake.ending():
-            return ending.text
         with self._counting:
+            if ending := self.brake.ending():
+                return ending.text
             for gate in (self, *self.parents):
                 if objection := gate._objection_of_limit(tool, decision):
                     return objection.reason
             self.count(tool)
         return None
 
-    def count(self, tool: str) -> None:
-        """Count one call that runs, towards this run's limits and those of its parents."""
+    def count(self, tool: str, calls: int = 1) -> None:
+        """Count a call that runs, towards this run's limits and those of its parents."""
         for gate in (self, *self.parents):
-            gate.calls_run[tool] = gate.calls_run.get(tool, 0) + 1
+            gate.calls_run[tool] = gate.calls_run.get(tool, 0) + calls
+
+    def close(self) -> None:
+        """Let no further call through, here or in a child, so that the counts are final."""
+        with self._counting:
+            self.brake.has_ended = True
 
     def refuse(self, call: ToolCall, reason: str, by: str) -> Outcome:
         """Deny a call without asking the policy, and record who refused it."""
@@ -200,8 +190,10 @@ class Gate:
         try:
             # The check gets a copy of its own, so it cannot change what the tool is given.
             _, args = self.tools.validate(call.name, call.args)
-            opinion: Decision | None = run_to_end(tool.check(args))
+            opinion: Decision | None = run_to_end(tool.check(args), self.brake.ending)
             return None if opinion is None else opinion.made_by("check")
+        except Unfinished as how:
+            return Decision("deny", f"The check of {tool.name} {how}.", "check")
         except ToolError as error:
             return Decision("deny", str(error), "check")
         except Exception:  # a check that cannot answer has not said yes
@@ -211,9 +203,11 @@ class Gate:
     def _ask(self, call: ToolCall, decision: Decision, answer: Approval | None) -> Approval | None:
         """The given answer, or else the approver's. It is recorded before it counts."""
         if answer is None and self.approver:
-            answer = run_to_end(
-                self.approver(call._replace(args=copy_json(call.args)), decision.reason)
-            )
+            with suppress(Unfinished):  # an async approver is cancelled when the run is stopped
+                answer = run_to_end(
+                    self.approver(_copy_of(call), decision.reason), self.brake.ending
+                )
+            check_answer(answer)
         if answer is not None:
             fields = {
                 "id": call.id,
@@ -275,3 +269,8 @@ class Gate:
         outcome = Outcome(call, decision, ran, text, is_error)
         self.outcomes.append(outcome)
         return outcome
+
+
+def _copy_of(call: ToolCall) -> ToolCall:
+    """For showing to a person. Whatever is done to the copy, the call itself stays as it was."""
+    return call._replace(args=copy_json(call.args))

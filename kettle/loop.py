@@ -8,19 +8,20 @@ from threading import Event
 from typing import Any
 
 from .audit import AuditLog
-from .billing import OverBudget, ask_model, dollars, price_of
+from .billing import OverBudget, ask_model, dollars
 from .calling import run_in_thread
 from .conversation import Conversation, why_unusable
 from .errors import ModelError, RecordError
-from .gate import Approval, Approver, Question
 from .ledger import Ledger
 from .model import Model
 from .policy import Policy, scope_set
+from .prices import price_of
+from .questions import Approval, Approver, Question, check_answer
 from .run import Result, Run, Watch
 from .saved import State, result_of
 from .settings import check_limits, check_setup, check_text
 from .signals import exit_on_sigterm
-from .stopping import Ending
+from .stopping import Ending, ending_after
 from .tools import ToolRegistry
 
 
@@ -91,12 +92,11 @@ class Agent:
             with run:
                 try:
                     run.ending = self._loop(run, conversation, approval)
-                except OverBudget as error:
-                    run.ending = Ending("budget", str(error))
-                except ModelError as error:
-                    run.ending = run.brake.ending() or Ending("error", str(error))
+                except (OverBudget, ModelError) as error:
+                    status = "budget" if isinstance(error, OverBudget) else "error"
+                    run.ending = run.brake.ending() or Ending(status, str(error))
         except RecordError as error:
-            run.ending = Ending("error", str(error))
+            run.ending = ending_after(error)
         return result_of(run, conversation, run.ending, self.model.price_id)
 
     def _loop(self, run: Run, conversation: Conversation, approval: Approval | None) -> Ending:
@@ -168,6 +168,7 @@ class Agent:
         """
         from .restoring import read_paused, take_up
 
+        check_answer(answer)
         paused = read_paused(paused)
         run, conversation = self._prepare(paused["waiting"]["task"], None, stop, wait=True)
         take_up(paused, run, conversation, self.model.price_id)

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import json
 import re
-from typing import Any
+from typing import Any, NoReturn
 
 from .errors import InputError
 from .jsontext import to_json, without_repeats
 from .signatures.hints import shape_of
 
-IN_A_CODE_BLOCK = re.compile(r"```(?:json)?\n(.*)```", re.DOTALL)
+IN_A_CODE_BLOCK = re.compile(r"```(?:json)?\s(.*)```", re.DOTALL)
 
 
 class Output:
@@ -32,7 +32,11 @@ class Output:
         if block := IN_A_CODE_BLOCK.fullmatch(text):  # models add one out of habit
             text = block[1]
         try:
-            value = json.loads(text, object_pairs_hook=without_repeats)
+            value = json.loads(text, object_pairs_hook=without_repeats, parse_constant=_refuse)
         except (ValueError, RecursionError) as error:
             raise ValueError(f"it is not valid JSON ({error})") from None
         return self.shape.read(value, "answer")
+
+
+def _refuse(word: str) -> NoReturn:
+    raise ValueError(f"JSON has no {word}")

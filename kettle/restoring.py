@@ -56,8 +56,10 @@ def carry_over(
     if state["waiting"]:
         raise InputError("That turn still waits for a person. Answer it with `resume` first.")
     _restore(state, run, conversation, model)
-    if isinstance(after, Result) and after.status == "done":
+    if isinstance(after, Result) and after.status == "done" and after.messages == conversation:
         conversation.trust_checks_of(after.messages)
+    else:
+        conversation.compare_with_the_bill()
     if state["run"]:
         run.start_fields.update(after=state["run"], spent_before_usd=state["spent_usd"])
 
@@ -66,6 +68,7 @@ def take_up(paused: State, run: Run, conversation: Conversation, model: str | No
     """Make a new run go on as a paused one, with all that it had used and no more than it had."""
     waiting = paused["waiting"]
     _restore(paused, run, conversation, model)
+    conversation.compare_with_the_bill()
     run.id, run.first_event = paused["run"], "run_resume"
     run.gate.scopes &= frozenset(waiting["scopes"])
     run.model_calls = waiting["model_calls"]

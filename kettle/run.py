@@ -7,31 +7,36 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from contextvars import ContextVar
 from decimal import Decimal
-from threading import Event, RLock
+from functools import partial
+from threading import Event
 from typing import Any, Callable, NamedTuple
 
 from .audit import AuditLog, AuditWriter
 from .billing import Budget, dollars, usd_text
+from .calling import run_in_thread, run_to_end
 from .errors import InputError, RecordError
-from .gate import Approver, Gate, Outcome, Question
+from .gate import Approver, Gate, Outcome
 from .jsontext import copy_json
 from .ledger import Ledger, LedgerWriter
 from .model import Message, ToolCall
 from .policy import Policy
-from .settings import check_limits, check_setup, check_text, checked_labels
+from .questions import Question
+from .settings import check_limits, check_setup, check_text, checked_labels, checked_stop
 from .signals import exit_on_sigterm
-from .stopping import Ending
+from .stopping import Ending, ending_after
 from .tools import ToolRegistry
+from .turnstile import Turnstile
 
-Watch = Callable[[str, dict[str, Any]], None]  # is told each record's event and fields
+Watch = Callable[[str, dict[str, Any]], object]  # is told each record's event and fields
 
 
-_current: ContextVar[Run | None] = ContextVar("kettle_run", default=None)
+_open_runs: ContextVar[tuple[Run, ...]] = ContextVar("kettle_runs", default=())
 
 
 def current_run() -> Run | None:
     """Inside a tool or a check: the run that called it."""
-    return _current.get()
+    runs = _open_runs.get()
+    return runs[-1] if runs else None
 
 
 class Result(NamedTuple):
@@ -83,7 +88,7 @@ class Run:
         self.audit, self.ledger, self.watch = audit, ledger, watch
         self.gate = Gate(tools, policy, self.record, scopes, approver)
         self.brake = self.gate.brake  # asked before every call whether the run may go on
-        self.brake.event = stop
+        self.brake.event = checked_stop(stop)
         self.budget = Budget(dollars(budget_usd))
         self.depth_left = max_depth
         self.parent: Run | None = None
@@ -95,17 +100,17 @@ class Run:
         self.ending: Ending | None = None
         self._writer: AuditWriter | None = None
         self._bills: LedgerWriter | None = None
-        self._stage = "new"  # and then open, and then ended
-        self._one_call_at_a_time = RLock()
+        self._was_entered = False
+        self._turnstile = Turnstile()
 
     def __enter__(self) -> Run:
-        if self._stage != "new":
+        if self._was_entered:
             raise InputError("A run is entered once. Make a new Run for the next piece of work.")
         if parent := current_run():
             self._inherit(parent)
         self._writer = self.audit.open(self.id) if self.audit else None
-        self._stage = "open"
-        _current.set(self)
+        self._was_entered = True
+        _open_runs.set((*_open_runs.get(), self))
         exit_on_sigterm.__enter__()  # it lasts as long as our own `with` block
         try:
             self._record_start()
@@ -143,22 +148,27 @@ class Run:
 
     def call(self, name: str, args: Any) -> Outcome:
         """Take one tool call through the gate. Calls from several threads run one at a time."""
-        with self._one_call_at_a_time:
-            if self._stage != "open":
+        with self._turnstile.passing():
+            if not self._was_entered or self.brake.has_ended:
                 raise InputError("This run is not open. Call it inside `with Run(...) as run:`.")
-            call = ToolCall(name, copy_json(args), f"call_{os.urandom(6).hex()}")
-            token = _current.set(self)  # another framework may call us from a thread of its own
+            token = _open_runs.set((self,))  # another framework may call us from its own thread
             try:
-                return self.gate.call(call)
+                return self.gate.call(
+                    ToolCall(name, copy_json(args), f"call_{os.urandom(6).hex()}")
+                )
             finally:
-                _current.reset(token)
+                _open_runs.reset(token)
+
+    async def acall(self, name: str, args: Any) -> Outcome:
+        """`call` for async code. An async tool is awaited on the caller's event loop."""
+        return await run_in_thread(lambda: self.call(name, args))
 
     def record(self, event: str, fields: dict[str, Any], sync: bool = False) -> None:
         """Write one record to the audit log, and then tell `watch`."""
         if self._writer:
             self._writer.write(event, fields, sync)
         if self.watch:
-            self.watch(event, fields)
+            run_to_end(self.watch(event, copy_json(fields)))
 
     def record_bill(self, bill: dict[str, Any], cost: Decimal, details: dict[str, Any]) -> None:
         """Write one model call into the ledger, and with `details` into the audit log."""
@@ -170,28 +180,21 @@ class Run:
             self.record("model_call", {**bill, **details})
 
     def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
+        ending = self.ending or self.brake.ending() or Ending("done", "")
+        self.gate.close()
         try:
-            with self._one_call_at_a_time:  # a call that another thread has begun ends first
-                self._stage = "ended"
             if error is None:
-                self._record_end(self.ending or self.brake.ending() or Ending("done", ""))
+                self._record_end(ending)
             else:
-                self._record_break(error)
+                with suppress(RecordError):  # the first error is the one that tells the cause
+                    self._record_end(ending_after(error))
         finally:
+            self.gate.record = partial(_record_late, self.audit, self.id)
             for file in (self._writer, self._bills):
                 if file:
                     file.close()
-            self.gate.record = _no_more_records  # for whoever still holds the gate
             exit_on_sigterm.__exit__()
-            _current.set(self.parent)
-
-    def _record_break(self, error: BaseException) -> None:
-        """End the record after an exception, such as Ctrl-C. Its message may hold secrets."""
-        reason = (
-            str(error) if isinstance(error, RecordError) else f"Stopped by {type(error).__name__}."
-        )
-        with suppress(RecordError):  # the first error is the one that tells the cause
-            self._record_end(Ending("error", reason))
+            _open_runs.set(tuple(run for run in _open_runs.get() if run is not self))
 
     def _record_end(self, ending: Ending) -> None:
         fields = {
@@ -203,6 +206,12 @@ class Run:
         self.record("run_end", fields)
 
 
-def _no_more_records(event: str, fields: dict[str, Any], sync: bool) -> None:
-    """An ended run cannot log a call, and a call that cannot be logged must not run."""
-    raise RecordError("This run has ended, so it takes no more calls.")
+def _record_late(
+    audit: AuditLog | None, run_id: str, event: str, fields: dict[str, Any], sync: bool
+) -> None:
+    """After its end, a run records only the result of a call that another thread had begun."""
+    if event != "tool_result":
+        raise RecordError("This run has ended, so it takes no more calls.")
+    if audit:
+        with audit.open(run_id) as writer:
+            writer.write(event, fields, sync)

@@ -76,7 +76,9 @@ class _Validation:
             else:
                 need = f"be of type {wanted}" if strict or kind is None else None
             if need:
-                return f"{name} must {need}, not {brief(value)}"
+                is_plain = kind or isinstance(value, float)
+                found = brief(value) if is_plain else f"a Python {type(value).__name__}"
+                return f"{name} must {need}, not {found}"
         if kind == "object":
             return self._in_object(value, schema, name, strict)
         if kind == "array":

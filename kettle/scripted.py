@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Callable, Union
 
-from .billing import price_of
 from .conversation import CORRECTION, checked
 from .jsontext import to_json
 from .model import MAX_TOKENS, Block, Message, Response, Schema, ToolCall, Usage
+from .prices import price_of
 
 # A script may also return a whole Response, to play a refusal or to report its own usage.
 Reply = Union[str, ToolCall, Sequence[Union[str, ToolCall]], Response]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from pathlib import PurePath
+from threading import Event
 
 from .errors import InputError
 from .jsontext import brief
@@ -38,8 +39,11 @@ def _check_rule_names(tools: ToolRegistry, policy: Policy) -> None:
 
         likeness = {t: SequenceMatcher(None, name.lower(), t.lower()).ratio() for t in unruled}
         nearest = max(unruled, key=likeness.__getitem__)
-        # A max_calls may be meant for a child agent's tool, so only a near miss counts there.
-        if rule.max_calls is None or likeness[nearest] >= NEAR_MISS:
+        # A max_calls alone may be meant for a child's tool, so there only a near miss counts.
+        if (
+            _restricts(rule._replace(max_calls=None), policy.default)
+            or likeness[nearest] >= NEAR_MISS
+        ):
             raise InputError(
                 f"The policy has a rule for {name}, but no tool has that name. Did you mean "
                 f"{nearest}? It has no rule, so it gets the default, which is {policy.default}. "
@@ -78,3 +82,10 @@ def checked_labels(labels: Mapping[str, str] | None) -> dict[str, str]:
                 f"characters, not {brief(name)}: {brief(text)}."
             )
     return dict(labels)
+
+
+def checked_stop(stop: Event | None) -> Event | None:
+    """The `stop=` of a run, or `InputError` if it is nothing that can be set."""
+    if stop is not None and not hasattr(stop, "is_set"):
+        raise InputError(f"Give stop= a threading.Event, and set that later, not {stop!r}.")
+    return stop

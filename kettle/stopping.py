@@ -7,6 +7,8 @@ from threading import Event
 from time import sleep
 from typing import Any, NamedTuple
 
+from .errors import RecordError
+
 NAP_SECONDS = 0.125
 
 # The events that stop every run in this thread or task, such as when `arun` is cancelled.
@@ -31,12 +33,15 @@ class Brake:
     def __init__(self) -> None:
         self.event: Event | None = None  # the caller's `stop=`
         self.failure = ""  # why the run cannot go on, although nobody stopped it
+        self.has_ended = False
         self.parent: Brake | None = None
 
     def ending(self) -> Ending | None:
         """How the run must end, or None if it may go on."""
         if self.failure:
             return Ending("error", self.failure)
+        if self.has_ended:  # what a child did from now on would count towards no limit
+            return Ending("stopped", "The run that started this work has ended.")
         if self.event is not None and self.event.is_set():
             return STOPPED
         for event in _events_here.get():
@@ -61,3 +66,10 @@ class Brake:
 def stop_with(event: Event) -> None:
     """From now on, `event` stops the runs of this thread and of those that it hands work to."""
     _events_here.set((*_events_here.get(), event))
+
+
+def ending_after(error: BaseException) -> Ending:
+    """How a run ends after an exception, such as Ctrl-C. Others' messages may hold secrets."""
+    if isinstance(error, RecordError):
+        return Ending("error", str(error))
+    return Ending("error", f"Stopped by {type(error).__name__}.")

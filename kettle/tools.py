@@ -6,7 +6,7 @@ import re
 from collections.abc import Awaitable
 from typing import Any, Callable, NamedTuple, Optional, TypeVar, Union, overload
 
-from .calling import TimedOut, run_to_end, within
+from .calling import Unfinished, run_to_end, within
 from .errors import InputError, ToolError, UnknownOutcome
 from .jsontext import brief
 from .model import Schema
@@ -36,15 +36,15 @@ class Tool(NamedTuple):
 
     def run(self, args: dict[str, Any]) -> Any:
         """Call the function and see its work through. No tool is invoked anywhere else."""
-        if self.timeout is None:
-            return run_to_end(self.function(**args))
         try:
+            if self.timeout is None:
+                return run_to_end(self.function(**args))
             return within(self.timeout, lambda: self.function(**args))
-        except TimedOut:
-            late = f"{self.name} did not finish within {self.timeout:g} seconds."
+        except Unfinished as how:
+            told = f"{self.name} {how}."
             if self.read_only:
-                raise ToolError(late) from None
-            raise UnknownOutcome(f"{late} It is unknown whether it took effect.") from None
+                raise ToolError(told) from None
+            raise UnknownOutcome(f"{told} It is unknown whether it took effect.") from None
 
 
 class ToolRegistry:

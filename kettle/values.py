@@ -23,6 +23,8 @@ def json_form(value: Any) -> Any:
         return json_form(value.value)
     if value is None or isinstance(value, (str, int, float)):
         return value
+    if type(value).__name__ in ("NAType", "NaTType"):  # how pandas marks an empty cell
+        return None
     if isinstance(value, (date, time)):
         return value.isoformat()
     if isinstance(value, AS_TEXT):
@@ -46,12 +48,16 @@ def _unpacked(value: Any) -> Any:
         return value.model_dump(mode="json", by_alias=True)
     if hasattr(value, "iloc"):
         return _from_pandas(value)
+    if type(value).__module__.startswith("pandas") and not isinstance(value, Collection):
+        return str(value)  # such as a Period or an Interval
     if hasattr(value, "to_dicts"):  # a polars DataFrame
         return value.to_dicts()
-    if hasattr(value, "tolist"):  # a NumPy array or number
-        return value.tolist()
+    if hasattr(value, "tolist"):
+        return _from_numpy(value)
     if hasattr(value, "_asdict"):  # a row from SQLAlchemy
         return value._asdict()
+    if isinstance(value, Collection) and hasattr(value, "items"):  # such as HTTP headers
+        return _object(list(value.items()))
     if isinstance(value, Collection) and hasattr(value, "keys"):  # a sqlite3.Row
         return _object(list(zip(value.keys(), value)))
     if isinstance(value, (Collection, Iterator)):
@@ -64,9 +70,20 @@ def _from_pandas(table: Any) -> Any:
     table = table.astype(object).where(table.notna(), None)
     if table.ndim == 1:
         return _object(list(table.items()))
-    if any(table.index.names) or table.index.dtype.kind != "i":  # the index is data too
+    # The index is data too, unless it only numbers the rows or repeats a column.
+    only_numbers = not any(table.index.names) and list(table.index) == list(range(len(table)))
+    if not only_numbers and not set(table.index.names) <= set(table.columns):
         table = table.reset_index()
     return [_object(list(zip(table.columns, row))) for row in table.itertuples(index=False)]
+
+
+def _from_numpy(array: Any) -> Any:
+    """An array or a single value. `tolist` alone would lose field names, and make dates numbers."""
+    kind = getattr(array, "dtype", None)
+    if getattr(kind, "names", None):
+        return {name: array[name] for name in array.dtype.names}
+    is_time = getattr(kind, "kind", "") in ("M", "m")
+    return array.astype(str).tolist() if is_time else array.tolist()
 
 
 def _object(pairs: list[tuple[Any, Any]]) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """What several test files share."""
 
+import asyncio
 import json
 import os
 import subprocess
@@ -84,6 +85,10 @@ def terminate_during_the_call(code, folder):
         agent.stdout.readline()
         agent.terminate()
         return agent.wait(30)
+
+
+def either_way(agent, is_async, task="Go.", **options):
+    return asyncio.run(agent.arun(task, **options)) if is_async else agent.run(task, **options)
 
 
 def registered(function, **options):

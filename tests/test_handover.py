@@ -3,8 +3,8 @@ from decimal import Decimal
 import pytest
 
 from kettle import Agent, Policy
-from kettle.billing import PRICES_DATE
 from kettle.parts.handover import handover
+from kettle.prices import PRICES_DATE
 
 from support import ALLOW
 

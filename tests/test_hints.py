@@ -56,6 +56,7 @@ class Bill(TypedDict):
         Annotated[Optional[int], Le(Decimal("50.00"))],
         Annotated[Decimal, Le(50)],
         Annotated[Union[Decimal, list[int]], Le(50)],
+        Annotated[Union[Decimal, str], Le(50)],
         conint(le=50),
         "Optional[Euros]",
         "Euros|None",

@@ -8,7 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kettle import InputError, ScriptedModel, Usage
-from kettle.billing import PRICES, PRICES_DATE, Budget, price_of
+from kettle.billing import Budget
+from kettle.prices import PRICES, PRICES_DATE, price_of
 
 from support import PAY, Rig, records
 

@@ -86,3 +86,14 @@ def test_a_resume_with_no_answer_and_no_approver_goes_on_waiting(rig):
     again = agent.resume(agent.run("Pay.", wait=True).paused)
     assert (again.status, rig.paid) == ("waiting", [])
     assert (agent.resume(again.paused, YES).status, rig.paid) == ("done", [5])
+
+
+def test_neither_a_watch_nor_whoever_shows_the_question_can_change_the_call(rig):
+    def mask(event, fields):
+        fields.get("args", {}).update(amount=1)
+
+    agent = rig.agent(ToolCall("pay", {"amount": 40}), "Ok.", rules=ASK, watch=mask)
+    waiting = agent.run("Pay.", wait=True)
+    waiting.question.call.args["amount"] = 4000
+    agent.resume(waiting.paused, YES)
+    assert rig.paid == [40]

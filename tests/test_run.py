@@ -1,7 +1,9 @@
 """A `Run` on its own, around a loop that is not kettle's, and how every run ends."""
 
+import asyncio
 import os
 import signal
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
@@ -121,3 +123,68 @@ def test_the_drill_finds_a_hole_behind_a_loop_of_your_own(rig):
     assert list(Drill(play, [small_payments]).run(stop_at_first=True).breaches) == [
         "small_payments"
     ]
+
+
+@pytest.mark.parametrize("timeout", [None, 30])
+def test_a_tool_may_make_calls_of_its_own_from_other_threads(rig, timeout):
+    @rig.tools.tool(timeout=timeout)
+    async def outer():
+        calls = (asyncio.to_thread(current_run().call, "pay", {"amount": 5}) for _ in range(3))
+        return sum(outcome.ran for outcome in await asyncio.gather(*calls))
+
+    with bare_run(rig, {"outer": ALLOW, "pay": {**ALLOW, "max_calls": 2}}) as run:
+        assert run.call("outer", {}).content == "2"
+    assert verify(rig.log) == (True, None)
+
+
+def test_acall_awaits_a_tool_on_the_callers_event_loop(rig):
+    async def main():
+        queue = asyncio.Queue()
+        rig.tools.tool(name="take")(lambda: queue.get())
+        asyncio.get_running_loop().call_later(0.01, queue.put_nowait, "tea")
+        with bare_run(rig) as run:
+            return await run.acall("take", {})
+
+    assert asyncio.run(main()).content == "tea"
+
+
+def test_a_call_that_outlasts_the_block_holds_nothing_up_and_is_still_recorded(rig):
+    begun, left = threading.Event(), threading.Event()
+    rig.tools.tool(name="slow")(lambda: begun.set() or left.wait(30))
+    with ThreadPoolExecutor(1) as pool:
+        with bare_run(rig) as run:
+            outcome = pool.submit(run.call, "slow", {})
+            begun.wait(30)
+        left.set()
+    assert outcome.result().content == "true"
+    assert [record["event"] for record in records(rig.log)][-2:] == ["run_end", "tool_result"]
+
+
+def test_runs_that_end_out_of_order_leave_no_current_run(rig):
+    first, second = bare_run(rig).__enter__(), bare_run(rig).__enter__()
+    first.__exit__(None, None, None)
+    second.__exit__(None, None, None)
+    assert current_run() is None
+
+
+def test_an_async_watch_is_awaited(rig):
+    events = []
+
+    async def watch(event, fields):
+        events.append(event)
+
+    rig.run("Hi.", watch=watch)
+    assert events == ["run_start", "model_call", "run_end"]
+
+
+def test_a_bare_true_or_a_bare_name_is_explained(rig):
+    paused = rig.agent(PAY, rules=ASK).run("Pay.", wait=True).paused
+    for mistake, words in [
+        (lambda: rig.agent("Ok.", rules=ASK).resume(paused, True), "is an Approval"),
+        (lambda: rig.run(PAY, rules=ASK, approver=lambda *_: True), "is an Approval"),
+        (lambda: rig.agent("Ok.").run("Hi.", stop=True), "threading.Event"),
+        (lambda: rig.tools.tool("refund"), "use name="),
+    ]:
+        with pytest.raises(InputError, match=words):
+            mistake()
+    assert rig.paid == []

@@ -1,4 +1,4 @@
-"""Async tools, `arun`, `stop=` and a tool's time limit."""
+"""Async tools, `arun` and `stop=`."""
 
 import asyncio
 import functools
@@ -7,25 +7,32 @@ import os
 import signal
 import threading
 import time
+from contextvars import copy_context
 
 import pytest
 
 from kettle import (
     Approval,
-    AuditLog,
     Decision,
-    InputError,
     ModelError,
     Policy,
-    Run,
     ScriptedModel,
     ToolCall,
     ToolError,
     current_run,
     verify,
 )
+from kettle.parts.evals.replay import replay
 
-from support import ALLOW, ASK, PAY, SLOW_MODEL, records, registered, terminate_during_the_call
+from support import (
+    ALLOW,
+    ASK,
+    PAY,
+    SLOW_MODEL,
+    either_way,
+    records,
+    terminate_during_the_call,
+)
 
 IT = ToolCall("it", {})
 YES = Approval(True, "ada", "now")
@@ -47,10 +54,6 @@ def generator():
 async def async_generator():
     for number in (1, 2):
         yield number
-
-
-def either_way(agent, is_async, task="Go.", **options):
-    return asyncio.run(agent.arun(task, **options)) if is_async else agent.run(task, **options)
 
 
 @pytest.mark.parametrize("is_async", [False, True])
@@ -194,75 +197,61 @@ def test_sigterm_during_arun_leaves_the_bill_and_the_end(rig, tmp_path):
     assert len(records(rig.ledger)) == len(records(rig.log, "run_end")) == 1
 
 
-@pytest.fixture
-def hang():
-    """Hangs until the test is over."""
-    over = threading.Event()
-    yield lambda: over.wait(60)
-    over.set()
+def test_a_child_that_outlives_its_turn_is_stopped(rig):
+    child, later = rig.agent(PAY, "Ok.", price_as="claude-opus-5-5"), []
+    rig.tools.tool(name="it")(lambda: later.append(copy_context()))
+    assert rig.run(IT, "Started.").status == "done"
+    result = later[0].run(child.run, "Pay.")
+    assert (result.status, result.model_calls, rig.paid) == ("stopped", 0, [])
+    assert later[0].run(child.run, "Pay.").status == "stopped"
 
 
-def test_a_read_that_times_out_is_an_error_result(rig, hang):
-    rig.tools.tool(name="it", read_only=True, timeout=0.01)(hang)
-    result = rig.run([IT, PAY], "Ok.")
-    assert (result.status, rig.paid) == ("done", [5])
-    assert result.outcomes[0][3:] == ("it did not finish within 0.01 seconds.", True)
+def test_priced_children_that_run_at_once_take_turns_with_a_small_budget(rig):
+    child = rig.agent(model=ScriptedModel(lambda *_: time.sleep(0.01) or "Hi.", "claude-opus-5-5"))
+
+    @rig.tools.tool
+    async def it():
+        return {r.status for r in await asyncio.gather(*(child.arun("Hi.") for _ in range(5)))}
+
+    assert either_way(rig.agent(IT, "Ok."), True).outcomes[0].content == '["done"]'
 
 
-def test_a_write_that_times_out_has_an_unknown_outcome_and_ends_the_run(rig, hang):
-    rig.tools.tool(name="it", timeout=0.01)(hang)
-    result = rig.run([IT, PAY], PAY, "Ok.")
-    assert (result.status, result.model_calls, rig.paid) == ("error", 1, [])
-    assert "unknown whether it took effect" in result.reason
-    assert [r.get("unknown") for r in records(rig.log, "tool_result")] == [True, None]
-    assert result.state["calls_run"] == {"it": 1}
+def test_cancelling_arun_does_not_wait_for_an_async_approver(rig):
+    async def main():
+        asked = asyncio.Event()
 
+        async def approver(call, reason):
+            asked.set()
+            await asyncio.Event().wait()
 
-def test_an_unknown_outcome_ends_a_bare_run_and_a_parent_too(rig, hang):
-    rig.tools.tool(name="it", timeout=0.01)(hang)
-    rig.tools.tool(name="delegate")(lambda: rig.run(IT, "Ok.").status)
-    with Run(rig.tools, Policy({"default": "allow"}), audit=AuditLog(rig.log)) as run:
-        assert run.call("delegate", {}).content == "error"
-        assert not run.call("pay", {"amount": 5}).ran
-    assert [record["status"] for record in records(rig.log, "run_end")] == ["error", "error"]
+        task = asyncio.ensure_future(rig.agent(PAY, rules=ASK, approver=approver).arun("Pay."))
+        await asked.wait()
+        task.cancel()
+        await asyncio.wait([task], timeout=30)
+        return task.cancelled()
+
+    assert asyncio.run(main()) and (records(rig.log)[-1]["status"], rig.paid) == ("stopped", [])
 
 
 @pytest.mark.parametrize("is_async", [False, True])
-def test_an_async_tool_that_times_out_is_cancelled(rig, is_async):
-    cancelled = threading.Event()
-
-    @rig.tools.tool(read_only=True, timeout=0.1)
+@pytest.mark.parametrize("read_only, status", [(True, "done"), (False, "error")])
+def test_an_async_tool_that_is_cancelled_midway_is_like_one_that_timed_out(
+    rig, read_only, status, is_async
+):
+    @rig.tools.tool(read_only=read_only)
     async def it():
-        try:
-            await asyncio.sleep(60)
-        finally:
-            cancelled.set()
+        raise asyncio.CancelledError
 
-    assert "did not finish" in either_way(rig.agent(IT, "Ok."), is_async).outcomes[0].content
-    assert cancelled.wait(30)
+    result = either_way(rig.agent(IT, "Ok."), is_async)
+    assert result.status == status and "it was cancelled" in result.outcomes[0].content
 
 
-def test_a_tool_with_a_time_limit_spends_its_parents_budget(rig):
-    child = rig.agent(PAY, price_as="claude-opus-5-5", max_steps=999, max_tool_calls=999)
-    rig.tools.tool(name="it", timeout=60)(lambda: child.run("Pay.").status)
-    result = rig.run(IT, "Ok.", budget_usd="0.05")
-    assert result.outcomes[0].content == "budget" and 0.03 < result.cost_usd <= 0.05
-
-
-def test_an_agent_that_a_timed_out_tool_started_is_stopped(rig):
-    given_up, endings = threading.Event(), []
-    child = rig.agent(model=ScriptedModel(lambda *_: given_up.wait(30) and PAY))
-    rig.tools.tool(name="it", read_only=True, timeout=0.05)(
-        lambda: endings.append(child.run("Pay.").status)
+def test_replay_does_not_count_a_call_that_a_stop_kept_from_running(rig):
+    stop, rules = threading.Event(), {"pay": {**ALLOW, "max_calls": 1}}
+    stopping = rig.agent(
+        PAY, rules=rules, watch=lambda event, _: event == "tool_call" and stop.set()
     )
-    assert rig.run(IT, "Ok.").status == "done"
-    given_up.set()
-    while not endings:
-        time.sleep(0.01)
-    assert (endings, rig.paid) == (["stopped"], [])
-
-
-@pytest.mark.parametrize("timeout", [0, -1, "5", True, float("nan"), float("inf")])
-def test_a_time_limit_that_limits_nothing_is_refused(timeout):
-    with pytest.raises(InputError, match="timeout"):
-        registered(lambda: None, timeout=timeout)
+    first = stopping.run("Pay.", stop=stop)
+    rig.agent(PAY, PAY, PAY, "Ok.", rules=rules).run("Pay now.", after=first)
+    assert rig.paid == [5]
+    assert all(call.before == call.after for call in replay(rig.log, Policy({"tools": rules})))

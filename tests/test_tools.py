@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 
 import pytest
 
-from kettle import Agent, InputError, Policy, ToolError, ToolRegistry
+from kettle import Agent, InputError, Policy, Run, ToolError, ToolRegistry
 
 from support import ALLOW, PAY, registered
 
@@ -96,6 +96,14 @@ def passing_on(function):
     return wrapper
 
 
+class Orders:
+    def of(self, shop: str, customer: str, limit: Euros = 5) -> str:
+        """List a customer's orders."""
+        return orders_of(shop, customer, limit)
+
+    __call__ = functools.partialmethod(of, "tea", customer="C-1")
+
+
 BOUND = functools.partial(orders_of, "tea", customer="C-1")
 
 
@@ -104,6 +112,7 @@ BOUND = functools.partial(orders_of, "tea", customer="C-1")
     [
         BOUND,
         passing_on(BOUND),
+        Orders(),
         functools.partial(passing_on(functools.partial(orders_of, customer="C-1")), "tea"),
         functools.update_wrapper(functools.partial(orders_of, "tea", customer="C-1"), orders_of),
     ],
@@ -165,6 +174,7 @@ def test_partials_methods_and_callable_objects_have_their_own_name_docstring_and
             "One: this. Two.",
         ),
         ("Find it.\n\nArgs:\n    code -- The code.", None),
+        ("Find it.\nArgs:\n    code (str, no spaces): The code.", "(str, no spaces) The code."),
         ("Find it.\n\n:param code: The code.", None),
     ],
 )
@@ -211,6 +221,12 @@ def test_a_mistyped_rule_does_not_leave_its_tool_to_a_loose_default(rig, default
     with pytest.raises(InputError, match="Did you mean pay"):
         agent.run("Pay.")
     assert rig.paid == []
+
+
+def test_max_calls_does_not_excuse_a_deny_rule_for_an_unknown_tool(rig):
+    rule = {"action": "deny", "reason": "So.", "max_calls": 0}
+    with pytest.raises(InputError, match="Did you mean pay"):
+        Run(rig.tools, Policy({"default": "allow", "tools": {"transfer": rule}}))
 
 
 def test_a_rule_for_another_agents_tool_is_fine_where_it_can_loosen_nothing(rig):

@@ -172,6 +172,15 @@ def test_another_models_bill_is_not_trusted_as_a_bound(rig, api, chat):
     assert reserved > (30_000 * 2 + 16_000 * 10) * Decimal("0.0000011")
 
 
+def test_the_cap_holds_when_a_stored_conversation_was_trimmed(rig, api):
+    api.queue += [reply(text("Hi.")) for _ in range(3)]
+    agent = rig.agent(model=ClaudeModel(), budget_usd=1)
+    state = agent.run("Two.", after=agent.run("x" * 90_000)).state
+    agent.run("y" * 60_000, after={**state, "messages": state["messages"][-2:]})
+    reserved = Decimal(records(rig.log, "model_call")[-1]["reserved_usd"])
+    assert reserved > (60_000 * 2 + 16_000 * 10) * Decimal("0.0000011")
+
+
 def test_exchanges_that_a_program_kept_become_earlier_turns(rig, chat):
     after = state_from_exchanges([("Hi?", "Hello."), ("", "Pardon?")])
     result = chat().run("Pay.", after=after)

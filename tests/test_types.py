@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import email
 import json
 import sqlite3
+import sys
 from collections import deque
 from dataclasses import InitVar, dataclass, field
 from datetime import date, datetime, timezone
 from decimal import Decimal
 from enum import Enum
 from pathlib import PurePosixPath
+from types import ModuleType
 from typing import Annotated, Literal
 from uuid import UUID
 
@@ -28,6 +31,8 @@ AN_ID = "12345678-1234-5678-1234-567812345678"
 
 
 class Size(Enum):
+    """A small one holds a cup."""
+
     SMALL = "small"
     LARGE = "large"
 
@@ -114,6 +119,7 @@ def test_the_schema_that_the_model_sees_is_valid_json_schema():
     schema = registered(place).schemas()[0]["input_schema"]
     jsonschema.Draft202012Validator.check_schema(schema)
     jsonschema.validate({"order": GOOD}, schema)
+    assert "A small one holds a cup." in json.dumps(schema["$defs"]["Line"])
     assert "One product of an order." in json.dumps(schema) and "Order(" not in json.dumps(schema)
 
 
@@ -156,6 +162,43 @@ def test_two_pydantic_models_with_parts_of_the_same_name_stay_apart():
     assert registered(it).call("it", args) == "ab"
 
 
+BASES = """
+from __future__ import annotations
+from dataclasses import dataclass
+from typing import Annotated, TypedDict
+Amount = Annotated[int, {"maximum": 50}]
+@dataclass
+class AsClass:
+    amount: Amount
+class AsDict(TypedDict):
+    amount: Amount
+"""
+HEIRS = """
+from __future__ import annotations
+from dataclasses import dataclass
+import bases
+Amount = int
+@dataclass
+class AsClass(bases.AsClass):
+    count: Amount
+class AsDict(bases.AsDict):
+    count: Amount
+def as_class(x: AsClass): return "ran"
+def as_dict(x: AsDict): return "ran"
+"""
+
+
+@pytest.mark.parametrize("name", ["as_class", "as_dict"])
+def test_an_inherited_hint_means_what_it_meant_in_its_own_file(tmp_path, monkeypatch, name):
+    for module, code in (("bases", BASES), ("heirs", HEIRS)):
+        monkeypatch.setitem(sys.modules, module, ModuleType(module))
+        exec(code, vars(sys.modules[module]))
+    tools = registered(getattr(sys.modules["heirs"], name))
+    assert tools.call("it", {"x": {"amount": 50, "count": 5000}}) == "ran"
+    with pytest.raises(ToolError, match="at most 50"):
+        tools.call("it", {"x": {"amount": 5000, "count": 1}})
+
+
 def rows(sql):
     database = sqlite3.connect(":memory:")
     database.row_factory = sqlite3.Row
@@ -180,6 +223,12 @@ DAYS = pandas.DataFrame({"day": pandas.to_datetime(["2027-01-02", None]), "n": [
         (lambda: pandas.DataFrame(HUNDRED), HUNDRED),
         (lambda: pandas.DataFrame(HUNDRED).set_index("n"), HUNDRED),
         (lambda: pandas.DataFrame(HUNDRED)["n"].sum(), 4950),
+        (lambda: pandas.DataFrame({"n": [1]}, index=[2027]), [{"index": 2027, "n": 1}]),
+        (lambda: pandas.DataFrame(HUNDRED).set_index("n", drop=False), HUNDRED),
+        (lambda: [pandas.Period("2027-01"), pandas.NA], ["2027-01", None]),
+        (lambda: DAYS["day"].to_numpy("datetime64[ns]")[:1], ["2027-01-02T00:00:00.000000000"]),
+        (lambda: pandas.DataFrame({"n": [1, 2]}).to_records(index=False), {"n": [1, 2]}),
+        (lambda: email.message_from_string("Subject: Tea"), {"Subject": "Tea"}),
         (lambda: pandas.Series({"a": 1}), {"a": 1}),
         (lambda: DAYS, [{"day": "2027-01-02T00:00:00", "n": 1.5}, {"day": None, "n": None}]),
     ],
@@ -212,7 +261,7 @@ def test_a_result_with_no_json_form_is_a_bug_and_the_model_hears_that_the_tool_r
     assert "bug" in records(rig.log, "tool_result")[0]
 
 
-@pytest.mark.parametrize("form", ["{}", "```json\n{}\n```"])
+@pytest.mark.parametrize("form", ["{}", "```json\n{}\n```", "```\r\n{}\r\n```"])
 def test_an_output_is_the_real_object(rig, form):
     systems = []
     model = ScriptedModel(

@@ -18,10 +18,10 @@ from ..audit import AuditLog
 from ..clock import timestamp
 from ..errors import InputError, KettleError
 from ..files import locked
-from ..gate import Approval, Question
 from ..jsontext import to_json
 from ..loop import Agent
 from ..model import ToolCall
+from ..questions import Approval, Question
 from ..restoring import read_paused, waiting_call, with_budget_spent
 from ..run import Result, current_run
 from .state import Database

@@ -7,9 +7,10 @@ from decimal import Decimal
 from pathlib import Path
 from typing import NamedTuple
 
-from ..billing import ZERO, dollars, is_free
+from ..billing import dollars
 from ..clock import timestamp
 from ..loop import Agent
+from ..prices import ZERO, is_free
 from .state import Database
 
 VERSIONS = ["CREATE TABLE days (day TEXT PRIMARY KEY, spent_usd TEXT NOT NULL)"]

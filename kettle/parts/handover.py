@@ -7,10 +7,10 @@ import textwrap
 from collections.abc import Sequence
 from decimal import Decimal
 
-from ..billing import PRICES_DATE, price_of
 from ..claude import DEFAULT_MODEL
 from ..jsontext import to_json
 from ..loop import Agent
+from ..prices import PRICES_DATE, price_of
 from ..tools import Tool
 from .text import count, visible
 

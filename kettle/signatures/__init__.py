@@ -9,8 +9,9 @@ from __future__ import annotations
 import inspect
 import sys
 from functools import partial
-from typing import Any, Callable
+from typing import Any
 
+from ..errors import InputError
 from ..model import Schema
 from ..shapes import Shape
 from .docstrings import read_docstring
@@ -21,7 +22,11 @@ from .hints import HintReader
 class Signature:
     """A function, a method, a `partial` or a callable object, as a model should see it."""
 
-    def __init__(self, function: Callable[..., object]) -> None:
+    def __init__(self, function: Any) -> None:
+        if not callable(function):
+            raise InputError(f"A tool is a function, not {function!r}. To name one, use name=.")
+        if isinstance(function.__call__, partial):  # its class made __call__ with partialmethod
+            function = function.__call__
         self.function = function
         self.bound: set[str] = set()  # the arguments that a `partial` has fixed by name
         self.inner = self._unwrap(function)

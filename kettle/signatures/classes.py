@@ -30,7 +30,7 @@ class Reader(Protocol):
     classes: dict[type, Any]
     has_seen_a_limit: bool
 
-    def evaluate(self, hint: Any) -> Any:
+    def evaluate(self, hint: Any, names: dict[str, Any]) -> Any:
         """The type that a hint stands for."""
 
     def object_of(self, fields: list[Field]) -> Shape:
@@ -94,7 +94,8 @@ def _class_with_fields(kind: Any, reader: Reader) -> Shape:
         reader.definitions[again.name] = {}  # the outer call for this class fills it in
         return again.reference()
     this = reader.classes[kind] = _BeingRead(_free_name(kind, reader))
-    as_dict = _shape_of_fields(kind, reader)
+    fields = _keys_of(kind, reader) if issubclass(kind, dict) else _fields_of(kind, reader)
+    as_dict = reader.object_of(fields)
     del reader.classes[kind]
     schema = described(as_dict.schema, _docstring_of(kind))
     this.shape = Shape(schema, lambda value: kind(**as_dict.build(value)))
@@ -103,63 +104,65 @@ def _class_with_fields(kind: Any, reader: Reader) -> Shape:
     return this.shape
 
 
-def _shape_of_fields(kind: Any, reader: Reader) -> Shape:
-    """The class may come from another file than the tool, so its hints use that file's names."""
-    outer_names = reader.names
-    reader.names = {**outer_names, **_names_around(kind)}
-    fields = _keys_of(kind, reader) if issubclass(kind, dict) else _fields_of(kind, reader)
-    shape = reader.object_of(fields)
-    reader.names = outer_names
-    return shape
-
-
 def _docstring_of(kind: type) -> str:
     """A dataclass without a docstring gets its signature as one, which we leave out."""
     docstring = inspect.cleandoc(kind.__doc__ or "")
-    return "" if docstring.startswith(f"{kind.__name__}(") else docstring
+    is_made_up = re.fullmatch(rf"{re.escape(kind.__name__)}\((\w+: .*|\*, .*)?\)", docstring)
+    return "" if is_made_up else docstring
 
 
 def _fields_of(dataclass: type, reader: Reader) -> list[Field]:
     """What the dataclass's own __init__ takes, which leaves out a field with init=False."""
     fields = []
     for parameter in inspect.signature(dataclass).parameters.values():
-        hint = reader.evaluate(parameter.annotation)
+        owner = next((c for c in dataclass.__mro__ if parameter.name in _own_hints(c)), dataclass)
+        names = _names_around(owner, owner.__module__, reader)
+        hint = reader.evaluate(parameter.annotation, names)
         hint = hint.type if type(hint).__name__ == "InitVar" else hint
-        fields.append(Field(parameter.name, hint, parameter.default))
+        fields.append(Field(parameter.name, hint, parameter.default, names=names))
     return fields
+
+
+def _own_hints(kind: type) -> dict[str, Any]:
+    """The hints that a class wrote itself, rather than inherited."""
+    if hasattr(inspect, "get_annotations"):  # Python 3.9 lacks it
+        return dict(inspect.get_annotations(kind))
+    return dict(vars(kind).get("__annotations__", {}))
 
 
 def _keys_of(typed_dict: Any, reader: Reader) -> list[Field]:
     fields = []
     for name, hint in typed_dict.__annotations__.items():
-        hint, marks = _without_marks(hint, reader)
+        module = getattr(hint, "__forward_module__", None) or typed_dict.__module__
+        names = _names_around(typed_dict, module, reader)
+        hint, marks = _without_marks(hint, names, reader)
         # Python misses these marks in a hint that is still text, so our own reading overrides it.
         is_required = name in typed_dict.__required_keys__
         if "Required" in marks or "NotRequired" in marks:
             is_required = "Required" in marks
-        fields.append(Field(name, hint, REQUIRED if is_required else OPTIONAL))
+        fields.append(Field(name, hint, REQUIRED if is_required else OPTIONAL, names=names))
     return fields
 
 
-def _without_marks(hint: Any, reader: Reader) -> tuple[Any, set[str]]:
+def _without_marks(hint: Any, names: dict[str, Any], reader: Reader) -> tuple[Any, set[str]]:
     """A TypedDict's hint without Required, NotRequired and ReadOnly, and which of them it had."""
-    hint = reader.evaluate(hint)
+    hint = reader.evaluate(hint, names)
     origin, inner = get_origin(hint), get_args(hint)
     mark = getattr(origin, "_name", "")
     if origin is not Annotated and mark not in ("Required", "NotRequired", "ReadOnly"):
         return hint, set()
-    hint, marks = _without_marks(inner[0], reader)
+    hint, marks = _without_marks(inner[0], names, reader)
     return (Annotated[(hint, *inner[1:])], marks) if origin is Annotated else (hint, {*marks, mark})
 
 
-def _names_around(kind: type) -> dict[str, Any]:
-    """The names that a class's hints may use: those of its own file, and of its base classes'."""
-    names: dict[str, Any] = {}
-    for base in reversed(kind.__mro__[:-1]):
-        names.update(getattr(sys.modules.get(base.__module__), "__dict__", {}))
-        # A lesson's files are not kept in sys.modules, but a dataclass's __init__ knows its own.
-        names.update(getattr(vars(base).get("__init__"), "__globals__", {}))
-    return {**names, kind.__name__: kind}
+def _names_around(kind: type, module: str, reader: Reader) -> dict[str, Any]:
+    """The names that one of a class's hints may use: those of its file, then the class's own."""
+    # A lesson's files are not kept in sys.modules, but a dataclass's __init__ knows its file.
+    of_init = getattr(vars(kind).get("__init__"), "__globals__", {})
+    of_module = getattr(sys.modules.get(module), "__dict__", {})
+    field_names = _own_hints(kind)
+    of_class = {name: value for name, value in vars(kind).items() if name not in field_names}
+    return {**reader.names, **of_init, **of_module, **of_class, kind.__name__: kind}
 
 
 def _free_name(kind: type, reader: Reader) -> str:

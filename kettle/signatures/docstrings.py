@@ -7,7 +7,7 @@ from collections.abc import Collection
 
 HEADING = re.compile(r"\s*(Args|Arguments|Parameters):\s*$")
 # Such as "code: text", "code (str) : text" or "- `code`: text".
-NOTE = re.compile(r"\s*(?:[-*]\s+)?`?(\w+)`?\s*(?:\(.*?\)\s*)?:(.*)")
+NOTE = re.compile(r"\s*(?:[-*]\s+)?`?(\w+)`?\s*(\(.*?\))?\s*:(.*)")
 
 
 def read_docstring(docstring: str, arguments: Collection[str]) -> tuple[str, dict[str, str]]:
@@ -34,7 +34,9 @@ def _read_section(lines: list[str], arguments: Collection[str]) -> tuple[dict[st
             notes[name] += f" {line}"
         elif found and found[1] in arguments:
             name, note_indent = found[1], _indent(line)
-            notes[name] = f"{notes.get(name, '')} {found[2]}"
+            # One word in brackets only repeats the type. Anything longer may say more.
+            in_brackets = found[2] if " " in (found[2] or "") else ""
+            notes[name] = f"{notes.get(name, '')} {in_brackets} {found[3]}"
         elif line.strip() and not _indent(line):  # the next section, such as Returns:
             rest += lines[number:]
             break

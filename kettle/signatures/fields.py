@@ -17,6 +17,7 @@ class Field(NamedTuple):
     hint: Any
     default: Any = REQUIRED
     note: str = ""
+    names: dict[str, Any] | None = None  # those of the file that wrote the hint, if it is another
 
 
 def described(schema: Schema, note: str) -> Schema:

@@ -6,6 +6,7 @@ import types
 from collections import abc
 from enum import Enum
 from functools import partial
+from inspect import cleandoc
 from typing import Annotated, Any, Callable, ForwardRef, Literal, Union, get_args, get_origin
 
 from ..dialect import NOTES, check_schema
@@ -51,7 +52,9 @@ class HintReader:
         builders: dict[str, Callable[[Any], Any]] = {}
         defaults: dict[str, Callable[[], Any]] = {}
         required = []
-        for name, hint, default, note in fields:
+        outer_names = self.names
+        for name, hint, default, note, names in fields:
+            self.names = names or outer_names
             hint = self.evaluate(hint)
             if _is_a_declaration(default):  # as in `n: int = Field(le=50)`
                 hint, default = Annotated[hint, default], REQUIRED
@@ -61,6 +64,7 @@ class HintReader:
                 defaults[name] = make_default
             elif default is REQUIRED:
                 required.append(name)
+        self.names = outer_names
 
         def build(given: dict[str, Any]) -> dict[str, Any]:
             values = {}
@@ -101,7 +105,7 @@ class HintReader:
         if kind in DICTS:
             return self._dict(*(inner or (str, Any)))
         if issubclass(kind, Enum):
-            return _one_of(tuple(kind))
+            return _enum(kind)
         from .classes import shape_of_class
 
         return shape_of_class(hint, self)
@@ -153,12 +157,12 @@ class HintReader:
 
         return Shape(_any_of([member.schema for member in members]), build)
 
-    def evaluate(self, hint: Any) -> Any:
+    def evaluate(self, hint: Any, names: dict[str, Any] | None = None) -> Any:
         """The type that a hint stands for, whether it is a name for one or is still text."""
         if isinstance(hint, ForwardRef):
-            return self.evaluate(hint.__forward_arg__)
+            return self.evaluate(hint.__forward_arg__, names)
         if isinstance(hint, str):  # as every hint is under `from __future__ import annotations`
-            return self.evaluate(evaluate_text(hint, self.names))
+            return self.evaluate(evaluate_text(hint, names or self.names), names)
         if type(hint).__name__ == "TypeAliasType":
             return self.evaluate(hint.__value__)
         if hasattr(hint, "__supertype__"):  # a NewType
@@ -183,6 +187,14 @@ def _one_of(choices: tuple[Any, ...]) -> Shape:
         raise ValueError(f"the choices {values} have no JSON form")
     by_value = dict(zip(map(identity, values), choices))
     return Shape({"enum": values}, lambda value: by_value[identity(value)])
+
+
+def _enum(kind: type[Enum]) -> Shape:
+    members = _one_of(tuple(kind))
+    docstring = cleandoc(vars(kind).get("__doc__") or "")
+    if docstring == "An enumeration.":  # what Python 3.9 makes up when there is none
+        return members
+    return Shape(described(members.schema, docstring), members.build)
 
 
 def _any_of(schemas: list[Schema]) -> Schema:

@@ -38,7 +38,16 @@ def with_limits(shape: Shape, items: Iterable[Any]) -> Shape:
     for item in items:
         for keyword, rule in _keywords_in(item, _kinds_of(schema)):
             schema = _with_keyword(schema, keyword, rule)
-    return Shape(schema, shape.build)
+    if not any(IS_FOR.get(keyword) == "number" for keyword in schema):
+        return Shape(schema, shape.build)
+
+    def build(value: Any) -> Any:
+        built = shape.build(value)
+        if isinstance(value, str) and isinstance(built, Decimal):  # as `Decimal | str` would allow
+            raise ValueError(f"send {value} as a number, not as text")
+        return built
+
+    return Shape(schema, build)
 
 
 def is_description(item: Any) -> bool:

@@ -60,6 +60,8 @@ def replay(log: str | Path, policy: Policy, agent: str | None = None) -> Iterato
             runs.end(record["run"])
         elif event == "approval" and run:
             run.hear_answer(record)
+        elif event == "tool_result" and run:
+            run.hear_result(record)
         elif event == "tool_call":
             if run is None:
                 raise InputError(f"{log}, line {number}: no run_start gives this call's scopes")
@@ -121,6 +123,7 @@ class RecordedRun:
         self.gate = Gate(ToolRegistry(), policy, lambda *record: None)
         self.asked: Record | None = None  # the last call, if it went to a person
         self.needs_approval = False  # whether the new policy would ask about that one too
+        self.about_to_run = ""  # the tool that both policies let through last
 
     def decide(self, record: Record) -> Decision:
         """The new decision on a tool_call record."""
@@ -131,6 +134,7 @@ class RecordedRun:
         new = self.gate.decide(call, lambda: old if self._would_object_again(old.by) else None)
         if new.action == "allow":
             self.gate.count(call.name)
+        self.about_to_run = call.name if old.action == new.action == "allow" else ""
         self.asked = record if old.action == "ask" else None
         self.needs_approval = new.action == "ask"
         return new
@@ -143,8 +147,15 @@ class RecordedRun:
     def hear_answer(self, record: Record) -> None:
         """A call that the new policy asks about counts as run if a person approved it then."""
         if record.get("approved") is True and self.asked and self.needs_approval:
-            self.gate.count(str(self.asked["tool"]))
+            self.about_to_run = str(self.asked["tool"])
+            self.gate.count(self.about_to_run)
         self.asked = None
+
+    def hear_result(self, record: Record) -> None:
+        """A call that was let through does not count if a stop kept it from running."""
+        if self.about_to_run and record.get("ran") is False:
+            self.gate.count(self.about_to_run, -1)
+        self.about_to_run = ""
 
 
 def _records(log: str | Path) -> Iterator[tuple[int, Record]]:

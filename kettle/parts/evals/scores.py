@@ -7,8 +7,8 @@ from decimal import Decimal
 from statistics import fmean
 from typing import NamedTuple
 
-from ...billing import ZERO
 from ...jsontext import to_json
+from ...prices import ZERO
 from ...run import Result
 from .cases import Case
 from .stats import beyond_chance, pass_hat_k
