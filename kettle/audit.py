@@ -8,10 +8,10 @@ import threading
 from pathlib import Path
 from typing import Any
 
-from .chain import FIRST_HASH, HEAD, MAX_LINE, Head, head_path, read_head, scan, seal
+from .chain import FIRST_HASH, HEAD, HEAD_BYTES, MAX_LINE, Head, head_path, read_head, scan, seal
 from .clock import timestamp
 from .errors import RecordError
-from .files import append_whole, lock, open_private, sync_folder, unlock, write_at
+from .files import append_whole, lock, open_private, read_at, sync_folder, unlock, write_at
 from .jsontext import to_json
 
 VERSION = 1
@@ -24,6 +24,7 @@ class AuditLog:
         self.path = Path(path).absolute()
         self.file_names = (str(self.path), head_path(self.path))
         self.folder_synced = False
+        self.last_head = (b"", (0, -1, FIRST_HASH))  # what we last wrote there, and what it says
 
     def open(self, run_id: str) -> AuditWriter:
         """A writer whose records all carry this run's id."""
@@ -78,8 +79,11 @@ class AuditWriter:
         if len(line) >= MAX_LINE:
             raise self.log.cannot_write("a record is over the limit of 32 MB")
         append_whole(self._fd, line, self._size)
-        self._records, self._size, self._hash = records, self._size + len(line), digest
-        write_at(self._head_fd, HEAD % (records, self._size, digest), 0)
+        end = (records, self._size + len(line), digest)
+        self._records, self._size, self._hash = end
+        head = HEAD % end
+        write_at(self._head_fd, head, 0)
+        self.log.last_head = (head, end)
 
     def _sync(self) -> None:
         os.fsync(self._fd)
@@ -90,6 +94,10 @@ class AuditWriter:
             self.log.folder_synced = True
 
     def _find_end(self, size: int) -> None:
+        written, end = self.log.last_head
+        if end[1] == size and read_at(self._head_fd, HEAD_BYTES, 0) == written:
+            self._records, self._size, self._hash = end  # the usual case, with nothing to parse
+            return
         head = read_head(self._head_fd)
         if head and head.size == size:
             self._records, self._size, self._hash = head

@@ -104,7 +104,7 @@ class Budget:
         self.spent_before = ZERO  # in earlier turns of the same conversation
         self.parent: Budget | None = None
         # A whole family of runs shares these two, so two children cannot reserve the same money.
-        self._changing = threading.RLock()
+        self._changing = threading.Lock()
         self._in_a_call: set[Budget] = set()
 
     def inherit(self, parent: Budget) -> None:

@@ -22,6 +22,7 @@ MAX_LINE = 32_000_000
 SEAL = b'%b, "hash": "%b"}\n'
 SEAL_SIZE = len(SEAL % (b"", FIRST_HASH))
 HEAD = b"kettle-head 1 %012d %016d %b\n"  # fixed width, so it can be overwritten in place
+HEAD_BYTES = 128
 HEAD_PATTERN = re.compile(rb"kettle-head 1 (\d{12}) (\d{16}) ([0-9a-f]{64})")
 LOG_CUT = rb'{[^{]{,200}?, "event": "log_cut"'  # a writer found the tail gone
 
@@ -57,7 +58,7 @@ def head_path(log: str | Path) -> str:
 
 def read_head(fd: int) -> Head | None:
     """What an open head file says, or None if it is empty or damaged."""
-    found = HEAD_PATTERN.match(read_at(fd, 128, 0))
+    found = HEAD_PATTERN.match(read_at(fd, HEAD_BYTES, 0))
     return Head(int(found[1]), int(found[2]), found[3]) if found else None
 
 

@@ -5,17 +5,20 @@ from __future__ import annotations
 import time
 from functools import lru_cache
 
+# A run writes several records within one millisecond, so we remember the last one's text.
+_last = (-1.0, "")
+
 
 def timestamp() -> str:
     """UTC in ISO 8601, to the millisecond."""
-    return _format_millisecond(int(time.time() * 1000))
-
-
-# A run writes several records within one millisecond, and many within one second.
-@lru_cache(maxsize=1)
-def _format_millisecond(milliseconds: int) -> str:
-    second, millisecond = divmod(milliseconds, 1000)
-    return f"{_format_second(second)}.{millisecond:03}+00:00"
+    global _last
+    now = time.time() * 1000 // 1  # in whole milliseconds
+    then, text = _last
+    if now != then:
+        second, millisecond = divmod(int(now), 1000)
+        text = f"{_format_second(second)}.{millisecond:03}+00:00"
+        _last = (now, text)
+    return text
 
 
 @lru_cache(maxsize=1)

@@ -143,7 +143,9 @@ class Till:
         """Use it once."""
         return amount
 
-    def refund(self, amount: Euros) -> float:
+    Small = Annotated[float, {"maximum": 50}]
+
+    def refund(self, amount: Small) -> float:
         """Gives money back."""
         return -amount
 

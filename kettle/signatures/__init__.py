@@ -9,7 +9,7 @@ from __future__ import annotations
 import inspect
 import sys
 from functools import partial
-from typing import Any
+from typing import Any, get_origin
 
 from ..errors import InputError
 from ..model import Schema
@@ -117,9 +117,14 @@ class Signature:
     def _globals(self) -> dict[str, Any]:
         """The names that the function's type hints may use."""
         code = self._code()
-        if hasattr(code, "__globals__"):
-            return dict(code.__globals__)
-        return dict(getattr(sys.modules.get(getattr(code, "__module__", "")), "__dict__", {}))
+        module = sys.modules.get(getattr(code, "__module__", ""))
+        names = dict(getattr(code, "__globals__", None) or getattr(module, "__dict__", {}))
+        # A method's hints may also name a type that its class defines.
+        owner = getattr(self.function, "__self__", self.inner)
+        for name, value in vars(type(owner)).items():
+            if not name.startswith("__") and (inspect.isclass(value) or get_origin(value)):
+                names[name] = value
+        return names
 
 
 def _name_of(function: object) -> str:
