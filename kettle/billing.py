@@ -121,7 +121,7 @@ class Budget:
                 if reservation := self.reserve(price, input_tokens):
                     self._in_a_call.add(self)
                     break
-                if not self._in_a_call.difference(self._line()):
+                if not self._in_a_call.difference(self._with_parents()):
                     return None
             if brake.sleep_unless_stopped(0.01):
                 return None
@@ -163,9 +163,9 @@ class Budget:
         if self.parent:
             self.parent._charge(amount)
 
-    def _line(self) -> list[Budget]:
+    def _with_parents(self) -> list[Budget]:
         """This budget and its parents. They wait for us, so we must not wait for them."""
-        return [self, *self.parent._line()] if self.parent else [self]
+        return [self, *self.parent._with_parents()] if self.parent else [self]
 
 
 def dollars(amount: object) -> Decimal:

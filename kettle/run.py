@@ -15,12 +15,12 @@ from .audit import AuditLog, AuditWriter
 from .billing import Budget, dollars, usd_text
 from .calling import run_in_thread, run_to_end
 from .errors import InputError, RecordError
-from .gate import Approver, Gate, Outcome
+from .gate import Gate, Outcome
 from .jsontext import copy_json
 from .ledger import Ledger, LedgerWriter
 from .model import Message, ToolCall
 from .policy import Policy
-from .questions import Question
+from .questions import Approver, Question
 from .settings import check_limits, check_setup, check_text, checked_labels, checked_stop
 from .signals import exit_on_sigterm
 from .stopping import Ending, ending_after
@@ -151,11 +151,10 @@ class Run:
         with self._turnstile.passing():
             if not self._was_entered or self.brake.has_ended:
                 raise InputError("This run is not open. Call it inside `with Run(...) as run:`.")
+            call = ToolCall(name, copy_json(args), f"call_{os.urandom(6).hex()}")
             token = _open_runs.set((self,))  # another framework may call us from its own thread
             try:
-                return self.gate.call(
-                    ToolCall(name, copy_json(args), f"call_{os.urandom(6).hex()}")
-                )
+                return self.gate.call(call)
             finally:
                 _open_runs.reset(token)
 
