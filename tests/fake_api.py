@@ -7,6 +7,7 @@ import re
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
+from urllib.parse import urlsplit
 
 from kettle import ToolCall
 
@@ -41,6 +42,8 @@ class FakeApi:
         self.queue, self.script = [], None
         self.requests, self.headers, self.rejections = [], [], []
         self.signed, self.threads = {}, {}
+        # The real service accepts both of these, but kettle's own loop must send neither.
+        self.takes_made_up_turns = self.takes_tool_choice = False
         self.closing = threading.Event()
         self.server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
         self.server.api = self
@@ -66,7 +69,7 @@ class FakeApi:
         if headers.get("Authorization") != f"Bearer {KEY}":
             return Raw(401)
         try:
-            check_request(request, self.signed)
+            check_request(request, self)
         except AssertionError as error:
             self.rejections.append(str(error))
             return Raw(400, json.dumps({"type": "error", "error": {"message": str(error)}}))
@@ -101,9 +104,10 @@ def signature(request, earlier):
     return hashlib.sha256(json.dumps(bound, sort_keys=True).encode()).hexdigest()
 
 
-def check_request(request, signed):
+def check_request(request, api):
     assert not {"temperature", "top_p", "top_k", "thinking"} & set(request)
-    assert request.get("tool_choice", {"type": "auto"}) == {"type": "auto"}, "forced tool choice"
+    if "tool_choice" in request:
+        assert api.takes_tool_choice and request["tool_choice"] == {"type": "auto"}, "tool choice"
     assert 0 < request["max_tokens"] <= 16_000
     for tool in request.get("tools", []):
         assert re.fullmatch(r"[a-zA-Z0-9_-]{1,64}", tool["name"]), "tool name"
@@ -122,10 +126,11 @@ def check_request(request, signed):
         assert not seen & set(open_calls), "duplicate call id"
         seen.update(open_calls)
         if message["role"] == "assistant":
-            given = signed.get(signature(request, request["messages"][:index]))
+            given = api.signed.get(signature(request, request["messages"][:index]))
             # A program may make up a turn of its own, but not one with thinking in it.
             is_made_up = given is None and all(b["type"] != "thinking" for b in blocks)
-            assert is_made_up or blocks == given, "a turn, or what came before it, was changed"
+            if not (is_made_up and api.takes_made_up_turns):
+                assert blocks == given, "an assistant turn, or what came before it, was changed"
     paused = any(b["type"] == "server_tool_use" for b in blocks)
     assert message["role"] == "user" or paused, "prefill"
 
@@ -135,7 +140,9 @@ class Handler(BaseHTTPRequestHandler):
         api = self.server.api
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         answer = (
-            api.answer(request, self.headers) if self.path.startswith("/v1/messages") else Raw(404)
+            api.answer(request, self.headers)
+            if urlsplit(self.path).path == "/v1/messages"
+            else Raw(404)
         )
         if answer.status is None:
             api.closing.wait(10)

@@ -165,6 +165,7 @@ def test_claude_takes_the_turns_and_each_reservation_covers_its_bill(rig, api, k
 
 
 def test_another_models_bill_is_not_trusted_as_a_bound(rig, api, chat):
+    api.takes_made_up_turns = True
     api.script = lambda *_: "Hi."
     first = chat().run("é" * 5000)
     rig.agent(model=ClaudeModel(), budget_usd=1).run("Two.", after=first)
@@ -173,6 +174,7 @@ def test_another_models_bill_is_not_trusted_as_a_bound(rig, api, chat):
 
 
 def test_the_cap_holds_when_a_stored_conversation_was_trimmed(rig, api):
+    api.takes_made_up_turns = True
     api.queue += [reply(text("Hi.")) for _ in range(3)]
     agent = rig.agent(model=ClaudeModel(), budget_usd=1)
     state = agent.run("Two.", after=agent.run("x" * 90_000)).state

@@ -106,7 +106,8 @@ def test_a_client_that_disconnects_causes_no_further_write(folder, api):
 
 
 @pytest.mark.parametrize("example", ["with_pydantic_ai.py", "with_tool_runner.py"])
-def test_another_frameworks_loop_is_held_to_the_policy(folder, example):
+def test_another_frameworks_loop_is_held_to_the_policy(folder, api, example):
+    api.takes_tool_choice = True
     assert len([line for line in FILES[example].splitlines() if line]) <= 10
     quiet = {"PYDANTIC_AI_NO_BANNER": "1", "PYDANTIC_AI_NO_VERSION_CHECK": "1"}
     done = python(example, cwd=folder, PYTHONPATH=str(ROOT), **quiet)
