@@ -22,7 +22,7 @@ class AuditLog:
 
     def __init__(self, path: str | Path) -> None:
         self.path = Path(path).absolute()
-        self.file_names = (str(self.path), head_path(self.path))
+        self.log_name, self.head_name = str(self.path), head_path(self.path)
         self.folder_synced = False
         self.last_head = (b"", (0, -1, FIRST_HASH))  # what we last wrote there, and what it says
 
@@ -45,8 +45,8 @@ class AuditWriter:
         self._fd = self._head_fd = -1
         self._one_thread = threading.Lock()  # a file's lock does not keep its own threads apart
         try:
-            self._fd = open_private(log.file_names[0])
-            self._head_fd = open_private(log.file_names[1], append=False)
+            self._fd = open_private(log.log_name)
+            self._head_fd = open_private(log.head_name, append=False)
         except OSError as error:
             self.close()
             raise log.cannot_write(error.strerror) from None

@@ -8,6 +8,7 @@ from __future__ import annotations
 from decimal import Decimal
 from typing import Any
 
+from .billing import usd_text
 from .conversation import Conversation
 from .errors import InputError
 from .gate import EarlierCall
@@ -136,8 +137,8 @@ def with_budget_spent(paused: State) -> State:
     waiting = paused["waiting"]
     spent, cost = Decimal(paused["spent_usd"]), Decimal(waiting["cost_usd"])
     left = max(Decimal(waiting["budget_usd"]) - spent, Decimal(0))
-    waiting = {**waiting, "cost_usd": f"{cost + left:f}"}
-    return {**paused, "spent_usd": f"{spent + left:f}", "waiting": waiting}
+    waiting = {**waiting, "cost_usd": usd_text(cost + left)}
+    return {**paused, "spent_usd": usd_text(spent + left), "waiting": waiting}
 
 
 def _from_format_1(old: State) -> State:
@@ -152,7 +153,7 @@ def _from_format_1(old: State) -> State:
         "labels": {},
         "messages": messages,
         "last_bill": {"model": SAME_MODEL, "tokens": old["last_bill"][0], "bytes": billed_size},
-        "spent_usd": f"{Decimal(spent):f}",
+        "spent_usd": usd_text(Decimal(spent)),
         "earlier": _calls_that_worked(messages, old["results"]),
         "calls_run": old["calls_run"],
         "waiting": {
@@ -164,8 +165,8 @@ def _from_format_1(old: State) -> State:
             "tool_calls": tool_calls,
             "max_tool_calls": max_tool_calls,
             "model_calls": model_calls,
-            "cost_usd": f"{Decimal(spent):f}",
-            "budget_usd": f"{Decimal(limit):f}",
+            "cost_usd": usd_text(Decimal(spent)),
+            "budget_usd": usd_text(Decimal(limit)),
         },
     }
 

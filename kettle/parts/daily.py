@@ -7,7 +7,7 @@ from decimal import Decimal
 from pathlib import Path
 from typing import NamedTuple
 
-from ..billing import dollars
+from ..billing import dollars, usd_text
 from ..clock import timestamp
 from ..loop import Agent
 from ..prices import ZERO, is_free
@@ -50,7 +50,7 @@ class DailyTotal:
                 self._add(hold.day, cost - hold.amount)
 
     def _add(self, day: str, amount: Decimal) -> None:
-        self._db.rows("REPLACE INTO days VALUES (?, ?)", day, f"{self.spent(day) + amount:f}")
+        self._db.rows("REPLACE INTO days VALUES (?, ?)", day, usd_text(self.spent(day) + amount))
 
     def close(self) -> None:
         self._db.close()

@@ -16,7 +16,7 @@ from ..model import Schema
 from ..shapes import Shape
 from .docstrings import read_docstring
 from .fields import Field
-from .hints import HintReader
+from .hints import HintReader, declares_a_limit
 
 
 class Signature:
@@ -75,10 +75,10 @@ class Signature:
         shape = shape_of_schema({"type": "object", **schema})
         if offered := self.bound.intersection(schema.get("properties", ())):
             raise ValueError(f"its schema offers {min(offered)}, which a partial has already fixed")
-        reader = HintReader(self._globals())
+        names = self._globals()
         for parameter in self._parameters():
-            if reader.declares_a_limit(
-                Field(parameter.name, parameter.annotation, parameter.default)
+            if declares_a_limit(
+                Field(parameter.name, parameter.annotation, parameter.default), names
             ):
                 raise ValueError(
                     f"the type hint of {parameter.name} declares a limit, and schema= takes the "

@@ -31,6 +31,18 @@ def shape_of(hint: Any) -> Shape:
     return reader.with_definitions(reader.read(hint))
 
 
+def declares_a_limit(field: Field, names: dict[str, Any]) -> bool:
+    """Whether a parameter has a limit anywhere in its hint, its default or its classes."""
+    if field.hint is REQUIRED and not _is_a_declaration(field.default):  # it has no hint
+        return False
+    reader = HintReader(names)  # a new one, because a reader that fails is left halfway
+    try:
+        reader.object_of([field])
+    except (ValueError, RecursionError):  # a hint need not be readable, if it limits nothing
+        return reader.has_seen_a_limit or "Annotated[" in str(field.hint)
+    return reader.has_seen_a_limit
+
+
 class HintReader:
     """Reads the hints of one function or type. `names` are the names that those hints may use."""
 
@@ -168,16 +180,6 @@ class HintReader:
         if hasattr(hint, "__supertype__"):  # a NewType
             return self.evaluate(hint.__supertype__)
         return type(None) if hint is None else hint
-
-    def declares_a_limit(self, field: Field) -> bool:
-        """Whether a parameter has a limit anywhere in its hint, its default or its classes."""
-        if field.hint is REQUIRED and not _is_a_declaration(field.default):  # it has no hint
-            return False
-        try:
-            self.object_of([field])
-        except (ValueError, RecursionError):  # a hint need not be readable, if it limits nothing
-            return self.has_seen_a_limit or "Annotated[" in str(field.hint)
-        return self.has_seen_a_limit
 
 
 def _one_of(choices: tuple[Any, ...]) -> Shape:

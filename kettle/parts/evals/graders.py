@@ -20,22 +20,25 @@ UNSPACED = "\u2e80"  # scripts from here on, such as Chinese, put no space betwe
 def failures(case: Case, turns: list[Result]) -> list[str]:
     """Why a trial, with one result for each turn, failed its case. Empty if it passed."""
     found: list[str] = []
-    places_read: set[str] = set()
-    for number, result in enumerate(turns):
-        places_read |= _places_read(result)
+    for number in range(len(turns)):
         wishes = [wish for wish in case.expectations if wish.turn == number]
         prefix = f"in turn {number + 1}, " if case.later_tasks else ""
-        found += [prefix + why for why in _failures_of_turn(wishes, result, places_read)]
+        found += [prefix + why for why in _failures_of_last(turns[: number + 1], wishes)]
     if len(turns) <= len(case.later_tasks):
         found.append(f"it never reached turn {len(turns) + 1}")
     return found
 
 
-def _failures_of_turn(wishes: list[Expectation], result: Result, read: set[str]) -> list[str]:
+def _failures_of_last(turns: list[Result], wishes: list[Expectation]) -> list[str]:
+    """How the last of these turns failed. It may cite what any of them read."""
+    result = turns[-1]
     cited = {_place(source) for source in CITATION.findall(result.answer)}
     answer = _plain(result.answer)
     found = [why for wish in wishes for why in _unmet(wish, result, answer, cited)]
-    return found + [f"it cites {source}, which it never read" for source in sorted(cited - read)]
+    if cited:
+        unread = sorted(cited.difference(*map(_places_read, turns)))
+        found += [f"it cites {source}, which it never read" for source in unread]
+    return found
 
 
 def _unmet(wish: Expectation, result: Result, answer: str, cited: set[str]) -> Iterator[str]:

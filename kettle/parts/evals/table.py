@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from ...billing import usd_text
 from ..text import PROSE, count, visible
 from .scores import Report, Score, Tally
 from .stats import interval
@@ -95,7 +96,7 @@ def as_json(report: Report, k: int, min_pass: float) -> dict[str, Any]:
         "passed": not problem,
         "problem": problem or None,
         "complete": not report.capped,
-        "cost_usd": f"{report.spent:f}",
+        "cost_usd": usd_text(report.spent),
         "k": k,
         "agents": [
             {
@@ -126,5 +127,5 @@ def _figures(tally: Tally) -> dict[str, Any]:
         "passes": tally.passes,
         "interval": interval(tally.passes, tally.trials),
         "tool_calls": tally.calls,
-        "cost_usd": f"{tally.cost:f}",
+        "cost_usd": usd_text(tally.cost),
     }
