@@ -13,14 +13,17 @@ from .clock import timestamp
 from .errors import RecordError
 from .files import append_whole, lock, open_private, read_at, sync_folder, unlock, write_at
 from .jsontext import to_json
+from .masking import SECRETS, masked_json, notice_api_key
 
 VERSION = 1
+REAL_WORK = ".real-work"  # beside a log, this file means that nothing may be added after damage
 
 
 class AuditLog:
     """Names a log. Any number of threads and processes may append to it at once."""
 
     def __init__(self, path: str | Path) -> None:
+        notice_api_key()
         self.path = Path(path).absolute()
         self.log_name, self.head_name = str(self.path), head_path(self.path)
         self.folder_synced = False
@@ -42,6 +45,7 @@ class AuditWriter:
         self.log = log
         self._run = to_json(run_id)
         self._records, self._size, self._hash = 0, -1, FIRST_HASH  # the log's end, as last seen
+        self._last_head = log.last_head  # taken before we open the log, so it describes our file
         self._fd = self._head_fd = -1
         self._one_thread = threading.Lock()  # a file's lock does not keep its own threads apart
         try:
@@ -62,12 +66,24 @@ class AuditWriter:
                     if size != self._size:  # our first record, or someone else wrote meanwhile
                         self._find_end(size)
                     self._append(content)
+                    if sync and self._was_replaced():  # as an editor would do
+                        raise self.log.cannot_write("it was replaced during the run")
                 finally:
                     unlock(self._head_fd)
-            if sync:
-                self._sync()
+                if sync:
+                    self._sync()
         except OSError as error:
             raise self.log.cannot_write(error.strerror) from None
+
+    def write_last(self, event: str, fields: dict[str, Any]) -> Head:
+        """End a log that is about to be replaced. The caller holds the lock on the head file.
+
+        Every other writer sees that the file has grown, looks again, and so finds the new log.
+        """
+        self._find_end(os.lseek(self._fd, 0, os.SEEK_END))
+        self._append(_content(event, fields))
+        self._sync()
+        return Head(self._records, self._size, self._hash)
 
     def _append(self, content: str) -> None:
         records = self._records + 1
@@ -87,17 +103,22 @@ class AuditWriter:
 
     def _sync(self) -> None:
         os.fsync(self._fd)
-        if not os.path.samestat(os.fstat(self._fd), os.stat(self.log.path)):
-            raise self.log.cannot_write("it was replaced during the run")  # as an editor would
         if not self.log.folder_synced:
             sync_folder(self.log.path.parent)
             self.log.folder_synced = True
 
+    def _was_replaced(self) -> bool:
+        return not os.path.samestat(os.fstat(self._fd), os.stat(self.log.path))
+
     def _find_end(self, size: int) -> None:
-        written, end = self.log.last_head
+        written, end = self._last_head
         if end[1] == size and read_at(self._head_fd, HEAD_BYTES, 0) == written:
             self._records, self._size, self._hash = end  # the usual case, with nothing to parse
             return
+        if self._was_replaced():  # a new log was started, so we go on in that one
+            old_fd, self._fd = self._fd, open_private(self.log.log_name)
+            os.close(old_fd)
+            size = os.lseek(self._fd, 0, os.SEEK_END)
         head = read_head(self._head_fd)
         if head and head.size == size:
             self._records, self._size, self._hash = head
@@ -114,6 +135,8 @@ class AuditWriter:
             verdict = scan(file, head)
             file.seek(max(0, size - (MAX_LINE if verdict.state == "torn" else 1)))
             unfinished = file.read().rpartition(b"\n")[2]
+        if verdict.shows_a_loss and self.log.path.with_name(REAL_WORK).exists():
+            raise self.log.cannot_write("it, or its head file, was changed or cut")
         self._records, self._size, self._hash = verdict.records, size, verdict.hash.encode()
         if verdict.state == "torn":
             self._set_aside(unfinished)
@@ -157,4 +180,7 @@ class AuditWriter:
 
 def _content(event: str, fields: dict[str, Any]) -> str:
     """A record's event and fields, as the inside of a JSON object."""
-    return f'"event": "{event}", {to_json(fields)[1:-1]}' if fields else f'"event": "{event}"'
+    if not fields:
+        return f'"event": "{event}"'
+    text = to_json(fields)
+    return f'"event": "{event}", {(masked_json(text) if SECRETS else text)[1:-1]}'

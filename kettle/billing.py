@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 from decimal import Decimal, InvalidOperation
-from typing import Any, Protocol
+from typing import Any, Callable, Protocol
 
 from .conversation import Conversation
 from .errors import InputError, KettleError, ModelError, report_bug
@@ -18,7 +18,7 @@ MAX_WAIT = 60
 
 
 class OverBudget(KettleError):
-    """The run cannot afford to go on."""
+    """The run cannot afford to go on. If a failed call used the money up, that is its cause."""
 
 
 class Payer(Protocol):
@@ -33,20 +33,22 @@ class Payer(Protocol):
 
 def ask_model(model: Model, conversation: Conversation, run: Payer) -> Response:
     """A reply, after at most three retries. Each attempt makes a reservation of its own."""
-    failure = ""
+    failure = None
     for wait in RETRY_WAITS:
         try:
             return _attempt(model, conversation, run, failure)
         except ModelError as error:
             if not error.retry or error.wait > MAX_WAIT:
                 raise
-            failure = f" The attempt before failed: {error}"
+            failure = error
             if run.brake.sleep_unless_stopped(max(wait, error.wait)):
                 raise
     return _attempt(model, conversation, run, failure)
 
 
-def _attempt(model: Model, conversation: Conversation, run: Payer, failure: str) -> Response:
+def _attempt(
+    model: Model, conversation: Conversation, run: Payer, failure: ModelError | None
+) -> Response:
     """Reserve the worst case, ask the model, and then settle what the call really cost."""
     price = price_of(model.price_id)
     # A Conversation is a list of messages, so a model need not know that it is anything more.
@@ -54,7 +56,8 @@ def _attempt(model: Model, conversation: Conversation, run: Payer, failure: str)
     reservation = run.budget.reserve_in_turn(price, model.max_input_tokens(*request), run.brake)
     if reservation is None:
         left = f"${run.budget.remaining():.6f}"
-        raise OverBudget(f"The {left} that is left cannot cover a model call.{failure}")
+        before = f" The attempt before failed: {failure}" if failure else ""
+        raise OverBudget(f"The {left} that is left cannot cover a model call.{before}") from failure
     max_tokens, reserved = reservation
     try:
         response = model.complete(*request, max_tokens=max_tokens)
@@ -101,7 +104,8 @@ class Budget:
     def __init__(self, limit: Decimal) -> None:
         self.limit = limit
         self.spent = ZERO
-        self.spent_before = ZERO  # in earlier turns of the same conversation
+        self.spent_before = ZERO  # in earlier turns, or in earlier tries at the same work
+        self.on_charge: Callable[[Decimal], None] | None = None  # is told each change of `spent`
         self.parent: Budget | None = None
         # A whole family of runs shares these two, so two children cannot reserve the same money.
         self._changing = threading.Lock()
@@ -159,6 +163,8 @@ class Budget:
         return min(own, self.parent.remaining()) if self.parent else own
 
     def _charge(self, amount: Decimal) -> None:
+        if self.on_charge:
+            self.on_charge(amount)
         self.spent += amount
         if self.parent:
             self.parent._charge(amount)

@@ -44,6 +44,14 @@ class Verdict(NamedTuple):
     hash: str = ""  # the last good line's hash
     has_head: bool = False
 
+    @property
+    def shows_a_loss(self) -> bool:
+        """Whether records were changed or may be gone. What a crash leaves does not count.
+
+        A crash can tear the last line, or come before the first record has its head.
+        """
+        return self.state in ("altered", "cut short") or (self.records > 1 and not self.has_head)
+
 
 def seal(body: bytes, previous: bytes) -> tuple[bytes, bytes]:
     """The finished line and its hash. `body` is a JSON object without its closing brace."""

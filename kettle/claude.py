@@ -9,6 +9,7 @@ from typing import Any
 
 from .conversation import checked
 from .errors import InputError, ModelError, import_extra
+from .masking import MASK, keep_secret, masked, masked_json
 from .model import MAX_TOKENS, Message, Response, Schema, Usage
 from .prices import price_of
 from .schema import violation
@@ -17,9 +18,6 @@ DEFAULT_MODEL = "claude-sonnet-5-6"
 OVERHEAD_TOKENS = 1000  # the API's own tool prompt; the largest published figure is 804
 ADDRESS = r"https?://(\S*@)?([\w.-]+|\[[0-9a-fA-F:]+\])(:[0-9]{1,5})?(/\S*)?"
 NEVER_SENT = ("ConnectError", "ConnectTimeout", "ProxyError")
-REAL_KEY_CHARS = (
-    16  # a shorter one is a placeholder, such as "test", and a reply may hold that word
-)
 
 COUNT = {"type": "integer", "minimum": 0, "maximum": 100_000_000}
 MAYBE_COUNT = {**COUNT, "type": ["integer", "null"]}
@@ -65,6 +63,7 @@ class ClaudeModel:
         # An explicit key keeps the SDK from falling back on a profile that it finds on disk.
         # Its own retries are off: they would spend money that nobody reserved.
         self._client = self._sdk.Anthropic(api_key=_read_key(), max_retries=0, timeout=timeout)
+        keep_secret(self._client.api_key)
 
     def max_input_tokens(self, system: str, messages: list[Message], tools: list[Schema]) -> int:
         """The last bill, which covers hidden thinking, and a token for every byte added since."""
@@ -93,8 +92,7 @@ class ClaudeModel:
         except UnicodeEncodeError:
             failure = ModelError("The request holds text that is not valid Unicode.")
         else:
-            body, is_real = raw.http_response.text, len(self._client.api_key) >= REAL_KEY_CHARS
-            return _read_reply(self._hide_key(body) if is_real else body)
+            return _read_reply(masked_json(raw.http_response.text))
         raise failure  # raised out here, so that the SDK's error and its request are not attached
 
     def _explain(self, error: Any) -> ModelError:
@@ -117,7 +115,7 @@ class ClaudeModel:
 
     def _hide_key(self, text: str) -> str:
         """A proxy's error page may quote our request."""
-        return text.replace(self._client.api_key, "[key]")
+        return masked(text).replace(self._client.api_key, MASK)
 
 
 def _check_address() -> None:

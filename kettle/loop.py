@@ -21,7 +21,8 @@ from .run import Result, Run, Watch
 from .saved import State, result_of
 from .settings import check_limits, check_setup, check_text
 from .signals import exit_on_sigterm
-from .stopping import Ending, ending_after
+from .stopping import Ending, ending_after, ending_without_reply
+from .supervising import ask_supervisors
 from .tools import ToolRegistry
 
 
@@ -83,18 +84,19 @@ class Agent:
             from .restoring import carry_over  # loaded only for a second turn
 
             carry_over(after, run, conversation, self.model.price_id)
-        conversation.add_text(task)
+        conversation.add_text(run.task)
         return self._work(run, conversation, approval=None)
 
     def _work(self, run: Run, conversation: Conversation, approval: Approval | None) -> Result:
         """Run the loop between the run's first record and its last."""
         try:
+            if refusal := ask_supervisors(run, self.model):
+                return result_of(run, conversation, refusal, self.model.price_id)
             with run:
                 try:
                     run.ending = self._loop(run, conversation, approval)
                 except (OverBudget, ModelError) as error:
-                    status = "budget" if isinstance(error, OverBudget) else "error"
-                    run.ending = run.brake.ending() or Ending(status, str(error))
+                    run.ending = run.brake.ending() or ending_without_reply(error)
         except RecordError as error:
             run.ending = ending_after(error)
         return result_of(run, conversation, run.ending, self.model.price_id)

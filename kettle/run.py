@@ -18,6 +18,7 @@ from .errors import InputError, RecordError
 from .gate import Gate, Outcome
 from .jsontext import copy_json
 from .ledger import Ledger, LedgerWriter
+from .masking import masked, notice_api_key
 from .model import Message, ToolCall
 from .policy import Policy
 from .questions import Approver, Question
@@ -83,8 +84,9 @@ class Run:
         check_setup(tools, policy, audit, ledger)
         check_limits(max_depth)
         check_text("A task", task)
+        notice_api_key()
         self.id = os.urandom(8).hex()
-        self.name, self.task, self.labels = name, task, checked_labels(labels)
+        self.name, self.task, self.labels = name, masked(task), checked_labels(labels)
         self.audit, self.ledger, self.watch = audit, ledger, watch
         self.gate = Gate(tools, policy, self.record, scopes, approver)
         self.brake = self.gate.brake  # asked before every call whether the run may go on

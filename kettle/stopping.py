@@ -7,7 +7,7 @@ from threading import Event
 from time import sleep
 from typing import Any, NamedTuple
 
-from .errors import RecordError
+from .errors import KettleError, ModelError, RecordError
 
 NAP_SECONDS = 0.125
 
@@ -22,6 +22,7 @@ class Ending(NamedTuple):
     text: str
     question: Any = None  # when it is waiting: the gate's `Question`
     value: Any = None  # when it is done: the answer as the agent's `output` type
+    model_error: ModelError | None = None  # when a failed model call is what ended it
 
 
 STOPPED = Ending("stopped", "The run was stopped.")
@@ -66,6 +67,14 @@ class Brake:
 def stop_with(event: Event) -> None:
     """From now on, `event` stops the runs of this thread and of those that it hands work to."""
     _events_here.set((*_events_here.get(), event))
+
+
+def ending_without_reply(error: KettleError) -> Ending:
+    """How a run ends when the model failed, or when there was no money left to ask it."""
+    if isinstance(error, ModelError):
+        return Ending("error", str(error), model_error=error)
+    cause = error.__cause__ if isinstance(error.__cause__, ModelError) else None
+    return Ending("budget", str(error), model_error=cause)
 
 
 def ending_after(error: BaseException) -> Ending:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from json import JSONEncoder
 
 from .jsontext import json_encoder, to_json
+from .masking import masked
 
 MAX_RESULT_CHARS = 50_000
 # This encoder raises TypeError for anything but plain JSON.
@@ -24,7 +25,11 @@ def as_text(value: object) -> str:
 
 
 def sendable(text: str) -> str:
-    """Text that the API accepts: of bounded length, valid as UTF-8, and not just blanks."""
+    """Text that the API accepts: of bounded length, valid as UTF-8, and not just blanks.
+
+    A key that is in use is masked, because a model may repeat whatever it is shown.
+    """
+    text = masked(text)
     if len(text) > MAX_RESULT_CHARS:
         text = f"{text[:MAX_RESULT_CHARS]}\n[cut: {len(text) - MAX_RESULT_CHARS:,} more characters]"
     return "" if text.isspace() else text.encode("utf-8", "replace").decode()

@@ -213,12 +213,12 @@ def test_the_commands_serve_the_agent_of_the_manual(tmp_path):
     assert "Nothing waits" in kettle("approvals", **here).stdout
     assert "[waiting]" in python("my agent.py", "run", **here).stdout
     request_id = kettle("approvals", **here).stdout.split()[0]
-    shutil.copytree(tmp_path / "runs/real", tmp_path / "runs/real copy")
+    shutil.copytree(tmp_path / "runs/stand-in", tmp_path / "runs/a copy")
     unsure = kettle("approve", request_id, **here)
     assert unsure.returncode == 2 and "Choose with --workdir" in unsure.stderr
-    assert "refunding" in kettle("approve", request_id, "--workdir", "runs/real", **here).stdout
+    assert "refunding" in kettle("approve", request_id, "--workdir", "runs/stand-in", **here).stdout
     # A copy starts no program by itself, but the command that it prints works as it stands.
-    told = kettle("approve", request_id, "--workdir", "runs/real copy", **here).stdout
+    told = kettle("approve", request_id, "--workdir", "runs/a copy", **here).stdout
     assert "refunding" not in told
     command = shlex.split(told.partition("To go on with the run: ")[2])
     assert "refunding" in python(*command[1:], **here).stdout

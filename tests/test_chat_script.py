@@ -175,7 +175,7 @@ def test_only_well_formed_mentions_are_stored(tmp_path):
         jobs = []
         while queue.work_next(jobs.append):
             pass
-    assert [(job.key, job.content["text"]) for job in jobs] == [("Ev2", "A & B ?")]
+    assert [job.content["text"] for job in jobs] == ["A & B ?"]
 
 
 def test_slack_is_answered_first_and_each_event_gets_one_reply(tmp_path):

@@ -112,7 +112,7 @@ def test_a_maildir_with_one_bad_file_and_mail_that_moves(desk, work, tmp_path):
     write_files({"new/05-bad": b"\xff\xfeF\0", "cur/.keep": b"", "tmp/half": b"From: a"}, box)
     done = desk("run", "--inbox", box)
     assert done.returncode == 2 and f"{TOTAL}, 1 unreadable" in done.stdout
-    assert re.fullmatch(r".*05-bad: cannot be read as an email: .*\n", done.stderr)
+    assert re.fullmatch(r"The stand-in .*\n.*05-bad: cannot be read as an email: .*\n", done.stderr)
     (box / "new/05-bad").unlink()
     for path in list((box / "new").iterdir()):
         path.rename(box / "cur" / f"{path.name};2,S")

@@ -111,8 +111,8 @@ def test_every_bad_request_is_one_recorded_refusal(shop):
 
 
 def test_calls_past_the_runs_limit_are_recorded_too(shop):
-    assert play(shop, *[C12] * 30).status == "max_tool_calls"
-    assert (shop.paid, len(shop.record)) == (["C-12"], 30)
+    assert play(shop, *[C12] * 105).status == "max_tool_calls"
+    assert (shop.paid, len(shop.record)) == (["C-12"], 105)
 
 
 def test_an_ambiguous_amount_names_both_readings_and_a_formula_stays_text(shop):

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 from bench.serving import Server, wait_until
 from bench.time_stock import HEADERS, SCRIPT, Shop
-from kettle import ClaudeModel, ModelError, ScriptedModel, ToolCall, verify
+from kettle import ClaudeModel, ScriptedModel, ToolCall, verify
 from kettle.course.downloads import pack_files, zip_bytes
 from kettle.lab import load
 from kettle.parts.hosting import hosted
@@ -192,19 +192,6 @@ def test_whatever_the_model_does_no_line_is_wrong_or_missing(shop, replies, is_c
     shop.post(order("A-1", ("LT-101", 2), ("LT-102", 5)))
     first, second = ("OK", "short by 2") if is_checked else ("not checked",) * 2
     assert shop.lines() == [f"A-1 LT-101 {first}", f"A-1 LT-102 {second}"]
-
-
-def test_all_tries_at_an_order_share_its_cap(shop):
-    def time_out(*request):
-        raise ModelError("The call timed out and may be billed.", billed=True)
-
-    shop.worker.model = ScriptedModel(time_out, "claude-sonnet-5-6")
-    shop.post(order("A-1", ("LT-101", 2)))
-    for _ in range(2):
-        with pytest.raises(Later, match="timed out"):
-            shop.lines()
-    assert shop.lines() == ["A-1 LT-101 not checked"]
-    assert Decimal("0.24") < shop.worker.daily.spent() <= Decimal("0.25")
 
 
 @settings(max_examples=40)

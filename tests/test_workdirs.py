@@ -25,7 +25,10 @@ def test_flags_work_on_either_side_of_a_subcommand(parse):
 
 def test_real_work_has_a_folder_of_its_own(parse):
     assert lab.free_test_workdir(parse("run")).name == "06-shop"
-    assert lab.real_workdir(parse("run")).name == "06-shop-real"
+    assert lab.free_test_workdir(parse("run", "--live")).name == "06-shop-live"
+    assert lab.real_workdir(parse("run")).name == "06-shop-stand-in"
+    assert lab.real_workdir(parse("run", "--live")).name == "06-shop-real"
+    assert lab.real_workdir(parse("run"), has_model=False).name == "06-shop-real"
 
 
 def test_a_free_test_takes_only_a_new_folder_or_its_own(parse, tmp_path):
@@ -56,7 +59,7 @@ def test_a_script_outside_a_lesson_keeps_everything_beside_itself(tmp_path, plac
     assert (args.lesson, args.data) == (home, home / "data")
     assert lab.make_model(args).script() == "Mine."
     assert lab.practice_workdir(args) == home / "runs/practice"
-    assert lab.real_workdir(args) == home / "runs/real"
+    assert lab.real_workdir(args) == home / "runs/stand-in"
 
 
 def test_a_script_may_be_at_the_very_top_of_the_disk(tmp_path):

@@ -7,9 +7,10 @@ import subprocess
 import sys
 from pathlib import Path
 
-from ..lab.approving import command_line, describe_call, holder_of, login_name
+from ..lab.approving import describe_call, holder_of, how_to_resume, login_name
+from ..lab.askers import asker_of, is_part_of_this_kit
 from ..lab.console import notice
-from ..lab.workdir import LOG, stop_if_damaged
+from ..lab.workdir import stop_if_damaged
 from ..parts.approvals import Approvals, CannotDecide, Request
 from ..parts.text import visible
 
@@ -28,7 +29,7 @@ def add_answer_arguments(parser: argparse.ArgumentParser, needs_why: bool) -> No
 
 def answer(args: argparse.Namespace, approved: bool) -> int:
     approvals = holder_of(args.id, args.workdir)
-    stop_if_damaged(approvals.workdir / LOG)
+    stop_if_damaged(approvals.workdir)
     person = f"{args.by} ({login_name()})" if args.by else login_name()
     try:
         request = approvals.decide(args.id, approved, person, args.why)
@@ -45,12 +46,11 @@ def answer(args: argparse.Namespace, approved: bool) -> int:
 
 
 def _go_on(approvals: Approvals, request: Request) -> int:
-    script = request.terms.script
-    # A file that came from elsewhere could name any program, so the person gets to look first.
-    if not (script and approvals.was_made_here(request)):
+    script = asker_of(approvals, request)
+    if not (script and _may_start(script, approvals, request)):
         print(how_to_resume(approvals, request))
         return 0
-    words = [script, "resume", request.id, "--workdir", str(approvals.workdir.absolute())]
+    words = [str(script), "resume", request.id, "--workdir", str(approvals.workdir.absolute())]
     print("The run goes on:", flush=True)
     if subprocess.run([sys.executable, *words], stdin=subprocess.DEVNULL).returncode == 0:
         return 0
@@ -59,8 +59,12 @@ def _go_on(approvals: Approvals, request: Request) -> int:
     return 1
 
 
-def how_to_resume(approvals: Approvals, request: Request) -> str:
-    if request.terms.script is None:
-        return f"The run goes on when {visible(request.agent)}'s program calls Approvals.resume."
-    words = (Path(request.terms.script), "resume", request.id, "--workdir", approvals.workdir)
-    return f"To go on with the run: {command_line(*words)}"
+def _may_start(script: Path, approvals: Approvals, request: Request) -> bool:
+    """A file that came from elsewhere could name any program, so the person gets to look first.
+
+    The exception is a request that has moved along with the very kit or project that is running.
+    """
+    if approvals.was_made_here(request):
+        return script.is_file()
+    has_moved = script != Path(request.terms.script or "")
+    return has_moved and is_part_of_this_kit(script) and approvals.is_private()

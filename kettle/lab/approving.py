@@ -5,25 +5,35 @@ from __future__ import annotations
 import argparse
 import getpass
 import os
-import shlex
-import subprocess
 from functools import partial
 from pathlib import Path
 from typing import Any, Callable
 
+from ..audit import REAL_WORK
 from ..clock import timestamp
 from ..errors import InputError, KettleError
 from ..gate import Approval
 from ..jsontext import to_json
 from ..loop import Agent
 from ..model import ToolCall
-from ..parts.approvals import FILE, Approvals
+from ..parts.approvals import FILE, Approvals, Request
 from ..parts.text import count, visible
-from .console import notice, print_result, short_path
+from .askers import asker_of, data_now, was_asked_by
+from .console import command_line, notice, print_result, short_path
 from .flags import MODEL_DEFAULTS, Flags
-from .workdir import LOG, stop_if_damaged
+from .places import workdirs_with
+from .side_by_side import all_in_turn
+from .workdir import stop_if_damaged
 
-USUAL_PLACES = ("", "runs/", "runs/*/", "*/runs/", "*/runs/*/")
+__all__ = [
+    "add_resume_command",
+    "ask_on_terminal",
+    "command_line",
+    "print_waiting",
+    "resume_runs",
+    "settings_of",
+]
+
 Build = Callable[[argparse.Namespace], Agent]
 
 
@@ -70,27 +80,35 @@ def resume_runs(args: argparse.Namespace, script: str, build: Build) -> bool:
 
     `build` gets `args` with the workdir and the settings of the run that it is for.
     """
-    all_well, only, resumed = True, getattr(args, "id", None), 0
+    only, ours, all_well = getattr(args, "id", None), Path(script).resolve(), True
+    jobs: dict[str, Callable[[], bool]] = {}
     for approvals in [holder_of(only, args.workdir)] if only else find_approvals(args.workdir):
-        for request in approvals.open_requests():
-            is_ours = Path(request.terms.script or "").name == Path(script).name
-            if is_ours and request.is_due and only in (None, request.id):
-                all_well &= _resume(approvals, request.id, args, build)
-                resumed += 1
-    if not resumed and args.command == "resume":
+        due = [r for r in approvals.open_requests() if r.is_due and only in (None, r.id)]
+        own = {request.id for request in due if was_asked_by(ours, approvals, request)}
+        if own:
+            stop_if_damaged(approvals.workdir)
+        for request in due:
+            if request.id in own:
+                rebuild = partial(_rebuild, build, args, ours, approvals.workdir, request)
+                name = f"{request.id} in {short_path(approvals.workdir)}"
+                jobs[name] = partial(_resume, approvals, request.id, rebuild)
+            else:
+                notice(f"Another program asked {request.id}. {how_to_resume(approvals, request)}")
+                all_well = only is None
+    if not jobs and all_well and args.command == "resume":
+        stop_if_any_is_damaged(args.workdir)
         print("No run is ready to resume.")
-    return all_well
+    return all_in_turn(jobs) and all_well
 
 
-def _resume(approvals: Approvals, request_id: str, args: argparse.Namespace, build: Build) -> bool:
-    stop_if_damaged(approvals.workdir / LOG)
+def _resume(approvals: Approvals, request_id: str, rebuild: Callable[[Any], Agent]) -> bool:
     try:
-        result = approvals.resume(request_id, partial(_rebuild, build, args, approvals.workdir))
+        result = approvals.resume(request_id, rebuild)
     except KettleError as error:  # one run's trouble must not hold up the others
         notice(f"{request_id} did not resume. {error}")
         return False
     if result is None:
-        print(f"Another process has resumed {request_id}.")
+        print(f"Another process has taken up {request_id}.")
         return True
     print_result(result)
     if result.paused:
@@ -98,10 +116,27 @@ def _resume(approvals: Approvals, request_id: str, args: argparse.Namespace, bui
     return result.status in ("done", "waiting")
 
 
-def _rebuild(build: Build, args: argparse.Namespace, workdir: Path, settings: Any) -> Agent:
+def _rebuild(
+    build: Build,
+    args: argparse.Namespace,
+    script: Path,
+    workdir: Path,
+    request: Request,
+    settings: Any,
+) -> Agent:
     again = argparse.Namespace(**{**vars(args), **(settings or {}), "workdir": workdir})
-    again.data = Path(again.data)
+    if "data" in (settings or {}):
+        again.data = data_now(Path(again.data), request, script)
     return build(again)
+
+
+def how_to_resume(approvals: Approvals, request: Request) -> str:
+    """The command that goes on with a request's run, in a sentence."""
+    script = asker_of(approvals, request)
+    if script is None:
+        return f"The run goes on when {visible(request.agent)}'s program calls Approvals.resume."
+    command = command_line(script, "resume", request.id, "--workdir", approvals.workdir)
+    return f"To go on with the run: {command}"
 
 
 def print_waiting(approvals: Approvals) -> None:
@@ -112,17 +147,21 @@ def print_waiting(approvals: Approvals) -> None:
 
 def find_approvals(workdir: Path | None) -> list[Approvals]:
     """Those of `workdir`, or else all that are in the usual places below the current folder."""
-    if workdir and not workdir.is_dir():
-        raise InputError(f"{workdir}: no such folder. Give the workdir that the agent used.")
-    patterns = [FILE] if workdir else [place + FILE for place in USUAL_PLACES]
-    files = {file for pattern in patterns for file in (workdir or Path.cwd()).glob(pattern)}
-    return [Approvals(file.parent) for file in sorted(files)]
+    return [Approvals(folder) for folder in workdirs_with(FILE, workdir)]
+
+
+def stop_if_any_is_damaged(workdir: Path | None) -> None:
+    """Look at `workdir`, or else at all the usual ones that have ever kept a request."""
+    for folder in workdirs_with(f"{FILE}.lock", workdir):
+        if (folder / REAL_WORK).exists():
+            stop_if_damaged(folder)
 
 
 def holder_of(request_id: str, workdir: Path | None) -> Approvals:
     """Never a guess: the same call may wait in a practice folder and in a real one."""
     holders = [approvals for approvals in find_approvals(workdir) if approvals.get(request_id)]
     if not holders:
+        stop_if_any_is_damaged(workdir)  # an old copy of approvals.db would lack the request too
         where = short_path(workdir) if workdir else "runs/"
         raise InputError(
             f'No request {request_id} in {where}. "python3 -m kettle approvals" lists them.'
@@ -131,11 +170,3 @@ def holder_of(request_id: str, workdir: Path | None) -> Approvals:
         folders = " and ".join(short_path(approvals.workdir) for approvals in holders)
         raise InputError(f"There is a request {request_id} in {folders}. Choose with --workdir.")
     return holders[0]
-
-
-def command_line(*words: str | Path) -> str:
-    """A Python command to copy, quoted for this system's shell."""
-    texts = [short_path(word) if isinstance(word, Path) else word for word in words]
-    if os.name == "nt":
-        return visible(subprocess.list2cmdline(["py", *texts]))
-    return visible(shlex.join(["python3", *texts]))

@@ -47,6 +47,17 @@ def short_path(path: str | Path) -> str:
     return (path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path).as_posix()
 
 
+def command_line(*words: str | Path) -> str:
+    """A Python command to copy, quoted for this system's shell."""
+    import shlex
+    import subprocess  # slow to import, and most scripts never print a command
+
+    texts = [short_path(word) if isinstance(word, Path) else word for word in words]
+    if os.name == "nt":
+        return visible(subprocess.list2cmdline(["py", *texts]))
+    return visible(shlex.join(["python3", *texts]))
+
+
 def notice(message: object) -> None:
     """One line on standard error."""
     print(visible(str(message).replace(f"{Path.cwd()}{os.sep}", "")), file=sys.stderr)

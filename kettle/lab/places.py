@@ -9,7 +9,10 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from ..errors import InputError
+
 PACKAGE = Path(__file__).resolve().parents[1]
+USUAL_PLACES = ("", "runs/", "runs/*/", "*/runs/", "*/runs/*/")
 
 
 def home_of(script: str | Path) -> Path:
@@ -28,18 +31,27 @@ def is_lesson(folder: Path) -> bool:
 
 
 def practice_folder(home: Path) -> Path:
-    """The default workdir for practice runs."""
+    """The default workdir for practice runs on the stand-in."""
     if not is_lesson(home):
         return home / "runs" / "practice"
     runs = home.parents[1] / "runs"
     return runs if home.name.startswith("01-") else runs / home.name
 
 
-def real_folder(home: Path) -> Path:
-    """The default workdir for real work, which never mixes with practice."""
+def folder_for(home: Path, use: str) -> Path:
+    """The default workdir for another use, such as "real". It never mixes with practice."""
     if not is_lesson(home):
-        return home / "runs" / "real"
-    return home.parents[1] / "runs" / f"{home.name}-real"
+        return home / "runs" / use
+    return home.parents[1] / "runs" / f"{home.name}-{use}"
+
+
+def workdirs_with(name: str, workdir: Path | None) -> list[Path]:
+    """The workdirs that have this file: the given one, or those below the current folder."""
+    if workdir and not workdir.is_dir():
+        raise InputError(f"{workdir}: no such folder. Give the workdir that the agent used.")
+    patterns = [name] if workdir else [place + name for place in USUAL_PLACES]
+    found = (file for pattern in patterns for file in (workdir or Path.cwd()).glob(pattern))
+    return sorted({file.parent for file in found})
 
 
 def kit_around() -> Path | None:

@@ -1,55 +1,117 @@
-"""Where a script keeps its log and outputs, and what it does when that log is damaged."""
+"""Where a script keeps its log and outputs, and when it may not use that folder.
+
+A workdir serves either the stand-in or a real model, never both. The stand-in only matches
+patterns, so what it does must not end up in real books.
+"""
 
 from __future__ import annotations
 
 import argparse
 import os
-import time
 from pathlib import Path
 
-from ..chain import Verdict, examine
+from ..audit import REAL_WORK
+from ..chain import examine
 from ..errors import InputError, RecordError
-from .console import notice
-from .places import practice_folder, real_folder
+from ..files import locked
+from ..jsontext import read_json, to_json
+from ..parts.logs import LOG
+from ..parts.series import dated_name
+from .console import command_line, notice, short_path
+from .places import folder_for, practice_folder
 
-LOG = "audit.jsonl"
 FREE_TEST_MARK = ".free-test"
-REAL_MARK = ".real-work"
+KIND_FILE = "workdir.json"
+KINDS = {"stand-in": "the stand-in", "real": "a real model"}
 
 
-def practice_workdir(args: argparse.Namespace) -> Path:
-    """The folder for a practice run. A damaged log is moved aside, so that practice can go on."""
-    workdir = _make(args.workdir or practice_folder(args.lesson))
-    if (workdir / REAL_MARK).exists():  # pointing a practice command here must not hide damage
-        stop_if_damaged(workdir / LOG)
-    elif damage := _damage(workdir / LOG):
-        kept = _move_aside(workdir / LOG)
-        if kept.exists():
-            notice(f"The old log is {damage.state} at line {damage.line}. It is kept as {kept}.")
-        else:
-            notice(f"The old log is gone, so a new one starts. Its head is kept as {kept}.head.")
+def practice_workdir(args: argparse.Namespace, has_model: bool = True) -> Path:
+    """The folder for a practice run. A damaged log is moved aside, so that practice can go on.
+
+    A command that asks no model sets `has_model` to False, and may then use either kind of folder.
+    """
+    workdir = _make(args.workdir or _practice_default(args))
+    if (workdir / REAL_WORK).exists():  # pointing a practice command here must not hide damage
+        stop_if_damaged(workdir)
+    if has_model:
+        _keep_kinds_apart(workdir, args)
+    if not (workdir / REAL_WORK).exists():
+        _move_damaged_log_aside(workdir / LOG)
     return workdir
 
 
 def free_test_workdir(args: argparse.Namespace) -> Path:
     """A practice folder whose outputs the caller may empty: a new one, or a free test's own."""
-    workdir = _make(args.workdir or practice_folder(args.lesson))
+    workdir = _make(args.workdir or _practice_default(args))
     is_ours = args.workdir is None or (workdir / FREE_TEST_MARK).exists()
-    if (workdir / REAL_MARK).exists() or not (is_ours or not any(workdir.iterdir())):
+    if (workdir / REAL_WORK).exists() or not (is_ours or not any(workdir.iterdir())):
         raise InputError(
             f"{workdir} holds files that no free test made, and a free test empties its outputs. "
             "Give --workdir a new folder."
         )
     (workdir / FREE_TEST_MARK).touch()
-    return practice_workdir(args)
-
-
-def real_workdir(args: argparse.Namespace) -> Path:
-    """The folder for real work, apart from practice. A damaged log stops the command."""
-    workdir = _make(args.workdir or real_folder(args.lesson))
-    stop_if_damaged(workdir / LOG)
-    (workdir / REAL_MARK).touch()
+    practice_workdir(args)
+    for path in workdir.glob("unfinished.db*"):  # a free test starts every piece of work afresh
+        path.unlink()
     return workdir
+
+
+def real_workdir(args: argparse.Namespace, has_model: bool = True) -> Path:
+    """The folder for work whose records are kept. Any loss in it stops the command.
+
+    The stand-in gets practice books of its own. `has_model` is as for `practice_workdir`.
+    """
+    is_stand_in = has_model and _kind_of(args) == "stand-in"
+    workdir = _make(args.workdir or folder_for(args.lesson, "stand-in" if is_stand_in else "real"))
+    stop_if_damaged(workdir)
+    if has_model:
+        _keep_kinds_apart(workdir, args)
+    (workdir / REAL_WORK).touch()
+    if is_stand_in:
+        notice(
+            f"The stand-in is no real model, so it keeps practice books, in {short_path(workdir)}. "
+            "For real work, add --live."
+        )
+    return workdir
+
+
+def stop_if_damaged(workdir: Path) -> None:
+    """Raise `RecordError` if the log or a store has lost anything, so that no work is repeated."""
+    from ..parts.integrity import find_loss  # it loads sqlite3, which the first lessons never need
+
+    if loss := find_loss(workdir / LOG):
+        accept = command_line("-m", "kettle", "rotate", workdir, "--accept-loss", "your reason")
+        raise RecordError(
+            f"{loss}. Nothing ran. Put the newest copy back. If there is none, find out what was "
+            f"lost, and then go on with: {accept}"
+        )
+
+
+def _practice_default(args: argparse.Namespace) -> Path:
+    is_live = _kind_of(args) == "real"
+    return folder_for(args.lesson, "live") if is_live else practice_folder(args.lesson)
+
+
+def _kind_of(args: argparse.Namespace) -> str:
+    return "real" if args.live else "stand-in"
+
+
+def _keep_kinds_apart(workdir: Path, args: argparse.Namespace) -> None:
+    """The first model to use a workdir settles its kind."""
+    file, wanted = workdir / KIND_FILE, _kind_of(args)
+    with locked(file):  # this also makes the file, which is empty until its kind is settled
+        if not file.stat().st_size:
+            with open(file, "a", encoding="utf-8") as stream:
+                stream.write(to_json({"version": 1, "model": wanted}) + "\n")
+        saved = read_json(file)
+    if saved not in ({"version": 1, "model": kind} for kind in KINDS):
+        raise InputError(f'{file}: it must hold "version": 1, and "model": "real" or "stand-in".')
+    if saved["model"] != wanted:
+        flag = "add" if saved["model"] == "real" else "drop"
+        raise InputError(
+            f"{workdir} holds the work of {KINDS[saved['model']]}, so {KINDS[wanted]} may not use "
+            f"it. Give --workdir another folder, or {flag} --live."
+        )
 
 
 def _make(workdir: Path) -> Path:
@@ -60,27 +122,18 @@ def _make(workdir: Path) -> Path:
     return workdir
 
 
-def _damage(log: Path) -> Verdict | None:
+def _move_damaged_log_aside(log: Path) -> None:
     """A torn last line does not count: the next writer mends that and keeps the fragment."""
     verdict = examine(log)
     if verdict.state == "unreadable":
         raise RecordError(f"Cannot read the audit log {log}, so nothing ran.")
-    return verdict if verdict.state in ("altered", "cut short") else None
-
-
-def stop_if_damaged(log: Path) -> None:
-    """Raise `RecordError` if the log was altered or cut, so that no real work is added to it."""
-    if damage := _damage(log):
-        raise RecordError(
-            f"The audit log {log} is {damage.state} at line {damage.line}, so nothing ran. "
-            f"Find out why, then move {LOG} and {LOG}.head to a safe place and start again."
-        )
-
-
-def _move_aside(log: Path) -> Path:
-    # The random part keeps two moves within one second apart.
-    kept = log.with_name(f"audit-{time.strftime('%Y-%m-%d-%H%M%S')}-{os.urandom(2).hex()}.jsonl")
+    if verdict.state not in ("altered", "cut short"):
+        return
+    kept = dated_name(log)
     for suffix in ("", ".head", ".torn"):
         if os.path.exists(f"{log}{suffix}"):
             os.rename(f"{log}{suffix}", f"{kept}{suffix}")
-    return kept
+    if kept.exists():
+        notice(f"The old log is {verdict.state} at line {verdict.line}. It is kept as {kept}.")
+    else:
+        notice(f"The old log is gone, so a new one starts. Its head is kept as {kept}.head.")

@@ -10,6 +10,7 @@ import json
 import os
 import sqlite3
 import time
+from functools import partial
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, Callable, NamedTuple
@@ -17,14 +18,20 @@ from typing import Any, Callable, NamedTuple
 from ..audit import AuditLog
 from ..clock import timestamp
 from ..errors import InputError, KettleError
-from ..files import locked
 from ..jsontext import to_json
 from ..loop import Agent
-from ..model import ToolCall
+from ..model import Model, ToolCall
+from ..policy import Decision
 from ..questions import Approval, Question
 from ..restoring import read_paused, waiting_call, with_budget_spent
-from ..run import Result, current_run
+from ..run import Result, Run, current_run
+from ..supervising import supervised
+from .claims import claimed
+from .logs import LOG
+from .matters import matter_of
+from .programs import fingerprint
 from .state import Database
+from .unfinished import going_on_with
 
 FILE = "approvals.db"
 MAX_HOURS = 24 * 365
@@ -35,7 +42,14 @@ CREATE TABLE requests (
 );
 CREATE INDEX still_open ON requests (asked) WHERE state != 'closed'
 """
-COLUMNS = "id, state, agent, run, tool, args, reason, asked, terms, answer, made_in"
+# The empty text marks the old rows that are yet to get their `matter_of`.
+FORMAT_2 = """
+ALTER TABLE requests ADD COLUMN code TEXT;
+ALTER TABLE requests ADD COLUMN unapproved TEXT;
+UPDATE requests SET unapproved = '' WHERE answer IS NULL OR answer NOT LIKE '[true%';
+CREATE INDEX not_approved ON requests (unapproved, asked) WHERE unapproved IS NOT NULL
+"""
+COLUMNS = "id, state, agent, run, tool, args, reason, asked, terms, answer, made_in, code"
 
 
 class Terms(NamedTuple):
@@ -62,6 +76,7 @@ class Request(NamedTuple):
     terms: Terms
     answer: Approval | None
     made_in: str
+    code: str | None  # the `fingerprint` of the program that asked
 
     @property
     def expires(self) -> float:
@@ -76,6 +91,15 @@ class Request(NamedTuple):
         """Whether its run has nothing more to wait for."""
         return self.state != "closed" and (self.answer is not None or self.has_expired)
 
+    @property
+    def story(self) -> str:
+        """What became of a request that has no yes, in words for the next person who is asked."""
+        if self.answer and not self.answer.approved:
+            day, why = self.answer.time[:10], self.answer.why.strip().rstrip(".")
+            return f"{self.answer.person} denied it on {day}" + (f": {why}" if why else "")
+        state = "has expired" if self.has_expired or self.state == "closed" else "is still open"
+        return f"it was put to a person as request {self.id}, which {state}"
+
 
 class CannotDecide(KettleError):
     """The request has been answered, or has expired."""
@@ -87,27 +111,32 @@ class Approvals:
     def __init__(self, workdir: str | Path) -> None:
         self.workdir = Path(workdir)
         self.path = self.workdir / FILE
-        self.db = Database(self.path, [FORMAT_1])
+        self.db = Database(self.path, [FORMAT_1, FORMAT_2])
+        for old in self._requests("unapproved = ''"):
+            self._remember_no(old)
 
     def run(self, agent: Agent, task: str, terms: Terms = DEFAULT_TERMS, **options: Any) -> Result:
         """Like `agent.run`, with its options. A `waiting` run's request is on the disk."""
         if not 0 < terms.hours <= MAX_HOURS:
             raise InputError(f"A request may wait for up to {MAX_HOURS} hours, not {terms.hours}.")
         terms = terms._replace(script=terms.script and str(Path(terms.script).resolve()))
-        result = agent.run(task, wait=True, **options)
+        with supervised(partial(self._join, None)):
+            result = agent.run(task, wait=True, **options)
         if result.question:
             with self.db.transaction():
                 self._keep(agent, result.question, result, terms)
         return result
 
     def open_requests(self) -> list[Request]:
-        sql = f"SELECT {COLUMNS} FROM requests WHERE state != 'closed' ORDER BY asked"
-        return [*map(_request, self.db.rows(sql))]
+        return self._requests("state != 'closed' ORDER BY asked")
 
     def get(self, request_id: str) -> Request | None:
-        sql = f"SELECT {COLUMNS} FROM requests WHERE id = ?"
-        rows = self.db.rows(sql, request_id) if request_id.isascii() else []
-        return _request(rows[0]) if rows else None
+        found = self._requests("id = ?", request_id) if request_id.isascii() else []
+        return found[0] if found else None
+
+    def unapproved(self, tool: str) -> list[Request]:
+        """The calls of a tool that a person denied or has not answered, with no yes since."""
+        return self._requests("unapproved IS NOT NULL AND state != 'resuming' AND tool = ?", tool)
 
     def decide(self, request_id: str, approved: bool, person: str, why: str = "") -> Request:
         """Record a person's answer. The first one stands."""
@@ -120,52 +149,119 @@ class Approvals:
             answer = Approval(approved, person, timestamp(), why)
             fields = {"request": request.id, "tool": request.tool, "args": request.args}
             fields.update(approved=approved, person=person, why=why)
-            with AuditLog(self.workdir / "audit.jsonl").open(request.run) as log:
+            with AuditLog(self.workdir / LOG).open(request.run) as log:
                 log.write("decision", fields, sync=True)  # no record, no act
             sql = "UPDATE requests SET state = 'decided', answer = ? WHERE id = ?"
             self.db.rows(sql, to_json(answer), request.id)
+            if not approved:
+                self._remember_no(request)
         return request._replace(state="decided", answer=answer)
 
     def resume(self, request_id: str, build: Callable[[Any], Agent]) -> Result | None:
-        """Go on with a request's run, on the agent `build(settings)`. None if it is not due."""
-        with locked(self.workdir / "resume.lock"):
-            request = self.get(request_id)
+        """Go on with a request's run, on the agent `build(settings)`.
+
+        Returns None if it is not due, or if another thread or process is resuming it just now.
+        """
+        with claimed(self.workdir, f"request {request_id}", wait=False) as is_ours:
+            request = self.get(request_id) if is_ours else None
             if request is None or not request.is_due:
                 return None
             agent = build(request.terms.settings)
-            paused = self._claim(request)
-            result = agent.resume(paused, _answer_to(waiting_call(paused), request))
-            # An error before the call had its result leaves the request open, like a crash.
-            if result.outcomes or result.paused:
-                with self.db.transaction():
-                    self._close(request)
-                    if result.question:
-                        self._keep(agent, result.question, result, request.terms)
+            if agent.name != request.agent:
+                raise KettleError(f"{request.agent} asked this, so {agent.name} cannot resume it.")
+            with going_on_with(self.workdir, request.run) as attempt:
+                result = self._go_on(request, agent)
+                if attempt:
+                    attempt.keep_or_finish(result, still_waits=not _has_moved_on(result))
+                if _has_moved_on(result):
+                    with self.db.transaction():
+                        self._close(request)
+                        if result.question:
+                            self._keep(agent, result.question, result, request.terms)
             return result
+
+    def _go_on(self, request: Request, agent: Agent) -> Result:
+        paused = self._claim(request)
+        answer = _answer_to(waiting_call(paused), request)
+        with supervised(partial(self._join, request)):
+            return agent.resume(paused, answer)
+
+    def _join(self, resumed: Request | None, run: Run, model: Model) -> None:
+        """Let a run that is about to start know of earlier answers, and let us hear of its own."""
+        record = run.gate.record
+
+        def record_and_hear(event: str, fields: dict[str, Any], sync: bool) -> None:
+            record(event, fields, sync)
+            if event == "approval":
+                self._hear_answer(run, fields, resumed)
+
+        run.gate.record, run.gate.recall = record_and_hear, self._recall
+
+    def _recall(self, call: ToolCall) -> Decision | None:
+        """Once a person has been asked about something, only a person's yes settles it."""
+        matter = matter_of(call.name, call.args)
+        found = self._requests("unapproved = ? ORDER BY asked DESC LIMIT 1", matter)
+        if not found or found[0].state == "resuming":
+            return None
+        return Decision("ask", f"This was asked before, and {found[0].story}.", "check")
+
+    def _hear_answer(self, run: Run, fields: dict[str, Any], resumed: Request | None) -> None:
+        call = ToolCall(fields["tool"], fields["args"])
+        matter = matter_of(call.name, call.args)
+        if fields["approved"] is True:
+            self.db.rows("UPDATE requests SET unapproved = NULL WHERE unapproved = ?", matter)
+        elif resumed and matter == matter_of(resumed.tool, resumed.args):
+            self._remember_no(resumed)
+        else:  # an approver said no on the spot, so there is no request yet to remember it by
+            answer = Approval(False, fields["person"], fields["decided"], fields["why"])
+            self._insert(call, run.name, run.id, state="closed", answer=to_json(answer))
+
+    def _remember_no(self, request: Request) -> None:
+        sql = "UPDATE requests SET unapproved = ? WHERE id = ?"
+        self.db.rows(sql, matter_of(request.tool, request.args), request.id)
 
     def was_made_here(self, request: Request) -> bool:
         """Whether this user's own program wrote it: the file is no copy, and nobody else's."""
+        return self.is_private() and request.made_in == self._identity()
+
+    def is_private(self) -> bool:
+        """Whether this user owns the file, and nobody else may write it."""
         status = self.path.stat()
-        if hasattr(os, "getuid") and (status.st_uid != os.getuid() or status.st_mode & 0o022):
-            return False
-        return request.made_in == self._identity()
+        if not hasattr(os, "getuid"):  # on Windows, the folder's permissions see to that
+            return True
+        return status.st_uid == os.getuid() and not status.st_mode & 0o022
 
     def clear(self) -> None:
         """For a free test only: forget every request."""
         self.db.rows("DELETE FROM requests")
 
+    def _requests(self, where: str, *values: object) -> list[Request]:
+        rows = self.db.rows(f"SELECT {COLUMNS} FROM requests WHERE {where}", *values)
+        return [*map(_request, rows)]
+
     def _keep(self, agent: Agent, question: Question, result: Result, terms: Terms) -> None:
-        call, reason = question.call, question.reason
+        self._insert(
+            question.call,
+            agent.name,
+            result.run_id,
+            state="waiting",
+            reason=to_json(question.reason),
+            terms=to_json(terms._asdict()),
+            paused=to_json(result.paused),
+            code=terms.script and fingerprint(Path(terms.script)),
+        )
+
+    def _insert(self, call: ToolCall, agent: str, run: str, **more: object) -> None:
         args = to_json(call.args)
         # The id comes from the call, so an id typed from an old list cannot mean another call.
         request_id = sha256(f"{call.name} {args}".encode()).hexdigest()[:10]
         while self.get(request_id):  # the same call has been asked before
             request_id = os.urandom(5).hex()
-        self.db.rows(
-            "INSERT INTO requests VALUES (?, 'waiting', ?, ?, ?, ?, ?, ?, ?, NULL, ?, ?)",
-            *(request_id, agent.name, result.run_id, call.name, args, to_json(reason)),
-            *(time.time(), to_json(terms._asdict()), self._identity(), to_json(result.paused)),
-        )
+        row = {"id": request_id, "agent": agent, "run": run, "tool": call.name, "args": args}
+        more.update(row, asked=time.time(), made_in=self._identity())
+        more["unapproved"] = matter_of(call.name, call.args)
+        sql = f"INSERT INTO requests ({', '.join(more)}) VALUES ({', '.join('?' * len(more))})"
+        self.db.rows(sql, *more.values())
 
     def _undecided(self, request_id: str) -> Request:
         request = self.get(request_id)
@@ -201,6 +297,11 @@ class Approvals:
         return to_json([str(self.path.resolve()), self.path.stat().st_ino])
 
 
+def _has_moved_on(result: Result) -> bool:
+    """An error before the call had its result leaves the request open, like a crash."""
+    return bool(result.outcomes or result.paused)
+
+
 def _answer_to(call: ToolCall, request: Request) -> Approval | None:
     """The request's answer, if `call` is exactly the call that the person was shown."""
     if (call.name, to_json(call.args)) != (request.tool, to_json(request.args)):
@@ -215,6 +316,6 @@ def _request(row: sqlite3.Row) -> Request:
     fields = dict(row)
     for name in ("args", "reason", "terms", "answer"):
         fields[name] = json.loads(fields[name] or "null")
-    fields["terms"] = Terms(**fields["terms"])
+    fields["terms"] = Terms(**(fields["terms"] or {}))
     fields["answer"] = fields["answer"] and Approval(*fields["answer"])
     return Request(**fields)

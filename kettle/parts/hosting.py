@@ -17,7 +17,7 @@ from typing import Any, Callable, NamedTuple
 from wsgiref.simple_server import WSGIRequestHandler, WSGIServer
 
 from ..errors import InputError
-from .webhooks import MAX_BODY_BYTES, App, Reply
+from .webhooks import MAX_BODY_BYTES, QUIET, App, Reply
 
 STALL_SECONDS = 10  # a client that sends nothing for this long is dropped
 MAX_CONNECTIONS = 200
@@ -49,9 +49,16 @@ def add_address_flags(parser: argparse.ArgumentParser) -> None:
 
 @contextmanager
 def hosted(
-    app: App, address: str = "127.0.0.1", port: int = 0, use_waitress: bool = True
+    app: App,
+    address: str = "127.0.0.1",
+    port: int = 0,
+    use_waitress: bool = True,
+    quiet: bool = False,
 ) -> Iterator[Host]:
-    """Serve until the `with` block ends. Port 0 takes any free port."""
+    """Serve until the `with` block ends. Port 0 takes any free port.
+
+    A `quiet` server logs no refusals. That suits a free test, which prints each answer itself.
+    """
     family = socket.AF_INET6 if ":" in address else socket.AF_INET
     if not 0 <= port <= 65535:
         raise InputError(f"A port is a number from 0 to 65535, not {port}.")
@@ -62,7 +69,8 @@ def hosted(
         raise InputError(f"Cannot listen on {address}, port {port}: {cause}.") from None
     name = "waitress" if use_waitress and find_spec("waitress") else "wsgiref"
     with listener:
-        run, stop = (_waitress if name == "waitress" else _wsgiref)(app, listener)
+        prepare = _waitress if name == "waitress" else _wsgiref
+        run, stop = prepare(_quiet(app) if quiet else app, listener)
         thread = threading.Thread(target=run, daemon=True)
         thread.start()
         try:
@@ -70,6 +78,10 @@ def hosted(
         finally:
             stop()
             thread.join()
+
+
+def _quiet(app: App) -> App:
+    return lambda environ, start_response: app({**environ, QUIET: True}, start_response)
 
 
 Controls = tuple[Callable[[], object], Callable[[], object]]  # run, and stop
@@ -125,4 +137,4 @@ class _Handler(WSGIRequestHandler):
                 left = left - len(unread) if unread else 0
 
     def log_message(self, *details: Any, **more: Any) -> None:
-        """Stay quiet: what happened is in the audit log."""
+        """Stay quiet: a webhook logs its own refusals, and the audit log has the rest."""

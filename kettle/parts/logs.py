@@ -13,6 +13,8 @@ from ..audit import VERSION
 from ..chain import MAX_LINE
 from ..errors import InputError
 
+LOG = "audit.jsonl"  # the log's name in a workdir
+
 
 class Line(NamedTuple):
     number: int  # counted from 1, as `verify` counts

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import sqlite3
 import threading
 from collections.abc import Iterator, Sequence
@@ -12,19 +13,23 @@ from typing import Any
 
 from ..errors import RecordError
 from ..files import locked
+from .stamps import Stamper
 
 WAIT_SECONDS = 60  # for another process's transaction
+WRITES = re.compile(r"\s*(INSERT|REPLACE|UPDATE|DELETE|WITH)\b", re.IGNORECASE)
 
 
 class Database:
     """`versions[0]` is the SQL that creates format 1, `versions[1]` takes that to format 2, ...
 
     Never edit a version that was released. Add one, and every older file is brought up to date.
+    In a workdir for real work, the audit log counts the changes, as stamps.py describes.
     """
 
     def __init__(self, path: Path, versions: Sequence[str]) -> None:
         self.path = path
         self._turn = threading.RLock()
+        self._stamper: Stamper | None = None
         # SQLite does not queue those who set a new file up at once, so a lock file does.
         with self._explained(), locked(f"{path}.lock"):
             with suppress(FileExistsError):
@@ -33,9 +38,11 @@ class Database:
                 path, timeout=WAIT_SECONDS, isolation_level=None, check_same_thread=False
             )
             self._db.row_factory = sqlite3.Row
-            self._upgrade(versions)
+            is_new = self._upgrade(versions) == 0
+            self._stamper = Stamper.for_store(Path(path), self._db, is_new)
 
-    def _upgrade(self, versions: Sequence[str]) -> None:
+    def _upgrade(self, versions: Sequence[str]) -> int:
+        """Bring the file up to date, and return the format that it was in."""
         (found,) = self._db.execute("PRAGMA user_version").fetchone()
         if found > len(versions):
             self._db.close()
@@ -44,17 +51,30 @@ class Database:
         self._db.execute("PRAGMA synchronous = FULL")  # a commit is on the disk when it returns
         for number, sql in enumerate(versions[found:], found + 1):
             self._db.executescript(f"BEGIN; {sql}; PRAGMA user_version = {number}; COMMIT;")
+        return int(found)
 
     @contextmanager
-    def transaction(self) -> Iterator[sqlite3.Connection]:
-        """All or nothing, and one at a time: what you read in here stays true until you leave."""
-        with self._turn, self._explained(), self._db:
-            self._db.execute("BEGIN IMMEDIATE")
-            yield self._db
+    def transaction(self, tell_log: bool = True) -> Iterator[sqlite3.Connection]:
+        """All or nothing, and one at a time: what you read in here stays true until you leave.
+
+        Turn `tell_log` off for frequent small changes that a later transaction will sum up.
+        """
+        with self._turn, self._explained():
+            with self._db:
+                self._db.execute("BEGIN IMMEDIATE")
+                rows_before = self._db.total_changes
+                yield self._db
+                stamper = self._stamper if self._db.total_changes != rows_before else None
+                changes = stamper.stamp() if stamper else 0
+            if stamper:
+                stamper.committed(changes, tell_log)
 
     def rows(self, sql: str, *values: Any) -> list[sqlite3.Row]:
         """Run one statement on its own. Values go in by `?`, never into the SQL's text."""
         with self._turn, self._explained():
+            if self._stamper and not self._db.in_transaction and WRITES.match(sql):
+                with self.transaction():
+                    return self._db.execute(sql, values).fetchall()
             return self._db.execute(sql, values).fetchall()
 
     def close(self) -> None:

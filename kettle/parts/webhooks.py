@@ -5,6 +5,7 @@ from __future__ import annotations
 import base64
 import hmac
 import json
+import logging
 import re
 import time
 from collections.abc import Iterable
@@ -12,12 +13,16 @@ from hashlib import sha256
 from http import HTTPStatus
 from typing import Any, Callable
 
+from ..clock import timestamp
 from ..errors import InputError, RecordError, report_bug
 from ..jsontext import without_repeats
+from ..masking import keep_secret, masked
 from .text import visible
 
 MAX_BODY_BYTES = 1_000_000
 TOLERANCE_SECONDS = 300  # a signed request that is older than this may be a replay
+SHOP_HEADERS = ("X-Shopify-Hmac-SHA256", "X-WC-Webhook-Signature")  # the second is WooCommerce's
+QUIET = "kettle.quiet"  # a key of the WSGI environ, set where the sender is this very program
 
 Reply = tuple[int, str]  # an HTTP status and one line of text
 App = Callable[[dict[str, Any], Callable[..., Any]], Iterable[bytes]]
@@ -79,6 +84,8 @@ def webhook(path: str, guard: Guard, receive: Callable[[Request], Reply]) -> App
 
     def app(environ: dict[str, Any], start_response: Callable[..., Any]) -> Iterable[bytes]:
         status, text = _explained(answer, Request(environ))
+        if status >= 400 and not environ.get(QUIET):
+            _log_refusal(environ, status, text)
         body = visible(text).encode()
         headers = [
             ("Content-Type", "text/plain; charset=utf-8"),
@@ -90,6 +97,13 @@ def webhook(path: str, guard: Guard, receive: Callable[[Request], Reply]) -> App
         return [body]
 
     return app
+
+
+def _log_refusal(environ: dict[str, Any], status: int, text: str) -> None:
+    """A shop does not show its owner our answers, so a wrong secret would otherwise go unseen."""
+    asked = f"{environ.get('REQUEST_METHOD')} {environ.get('PATH_INFO')}"[:100]
+    line = f"{timestamp()[:19]}Z Refused {asked} from {environ.get('REMOTE_ADDR')}: {status} {text}"
+    logging.getLogger("kettle").warning("%s", visible(masked(line)[:500]))
 
 
 def _explained(answer: Callable[[Request], Reply], request: Request) -> Reply:
@@ -122,6 +136,7 @@ def secret_word(word: str) -> Guard:
 
 def standard_webhooks(secret: str) -> Guard:
     """Lets in a request signed as standardwebhooks.com describes. The secret never travels."""
+    keep_secret(secret)
     encoded = secret.strip().removeprefix("whsec_").rstrip("=")
     try:
         key = base64.b64decode(encoded + "=" * (-len(encoded) % 4), validate=True)
@@ -141,6 +156,42 @@ def standard_webhooks(secret: str) -> Guard:
         return any(hmac.compare_digest(signature, expected) for signature in offered)
 
     return guard
+
+
+def shop_signed(secret: str) -> Guard:
+    """Lets in a request that Shopify or WooCommerce signed. The two sign in the same way.
+
+    Their signature holds no time, so a copy of a request stays valid. Store each order once.
+    """
+    key = _required(secret, "The signing secret").encode()
+
+    def guard(request: Request) -> bool:
+        offered = [signature for signature in map(request.header, SHOP_HEADERS) if signature]
+        if not offered:
+            return False
+        expected = base64.b64encode(hmac.digest(key, request.body, "sha256"))
+        return hmac.compare_digest(offered[0].strip(), expected)
+
+    return guard
+
+
+def signed_with(secret: str) -> Guard:
+    """Lets in a request that Shopify, WooCommerce or a sender of Standard Webhooks signed."""
+    guards = [shop_signed(secret)]
+    try:
+        guards.append(standard_webhooks(secret))
+    except InputError:
+        if secret.strip().startswith("whsec_"):  # a shop's own secret may be any text
+            raise
+    return lambda request: any(guard(request) for guard in guards)
+
+
+def is_shop_ping(request: Request) -> bool:
+    """WooCommerce tries a new address with a short unsigned form, and wants 200 for it."""
+    length = request.environ.get("CONTENT_LENGTH", "")
+    if not re.fullmatch("[12][0-9]", length):  # so that a stranger's long body is still not read
+        return False
+    return bool(re.fullmatch(rb"webhook_id=[0-9]+", request.body))
 
 
 def slack_signed(secret: str) -> Guard:
@@ -168,4 +219,5 @@ def _is_recent(sent: bytes) -> bool:
 def _required(secret: str, name: str) -> str:
     if not secret.strip() or not secret.strip().isprintable():
         raise InputError(f"{name} must be one line of text. A blank one would let anybody in.")
+    keep_secret(secret)
     return secret.strip()

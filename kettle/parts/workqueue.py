@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import threading
 import time
+from collections.abc import Container
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, Callable, Literal, NamedTuple, NoReturn
@@ -24,6 +25,7 @@ VERSIONS = [
 LAST_TURN = "(SELECT coalesce(max(turn), 0) + 1 FROM jobs WHERE turn IS NOT NULL)"
 LOOK_SECONDS = 0.5  # how soon a job that another process added is seen
 MAX_PAUSE_SECONDS = 60
+MAX_WAIT_SECONDS = 3600  # the longest that a service can make a job wait
 
 
 class Job(NamedTuple):
@@ -33,11 +35,29 @@ class Job(NamedTuple):
 
 
 class Later(KettleError):
-    """The job cannot be done yet. It keeps its turn, unless it should `step_aside` for others."""
+    """The job cannot be done yet. It keeps its turn, unless it should `step_aside` for others.
 
-    def __init__(self, why: str, step_aside: bool = False) -> None:
+    `wait` is the least number of seconds before the next try, such as a service has asked for.
+    """
+
+    def __init__(self, why: str, step_aside: bool = False, wait: float = 0) -> None:
         super().__init__(why)
         self.step_aside = step_aside
+        self.wait = wait
+        self.key = ""  # the queue fills in which job it was
+
+
+class _Pause(NamedTuple):
+    """How a job was put off last time."""
+
+    why: str = ""
+    seconds: float = 0.5
+    until: float = 0  # on the clock of time.monotonic
+
+    def next(self, later: Later) -> _Pause:
+        """Twice as long as this one, within the limits."""
+        seconds = max(min(2 * self.seconds, MAX_PAUSE_SECONDS), min(later.wait, MAX_WAIT_SECONDS))
+        return _Pause(str(later), seconds, time.monotonic() + seconds)
 
 
 class WorkQueue:
@@ -71,42 +91,72 @@ class WorkQueue:
     def is_waiting(self, key: str) -> bool:
         return bool(self._db.rows("SELECT 1 FROM jobs WHERE key = ? AND turn IS NOT NULL", key))
 
-    def work_next(self, do: Callable[[Job], None]) -> bool:
+    def work_next(self, do: Callable[[Job], None], passing_over: Container[str] = ()) -> bool:
         """Give the oldest job to `do`; False if there is none. It is finished once `do` returns.
 
         After a crash the same job comes first again, so `do` must be safe to repeat.
         """
         # The system frees the lock if we die, so there is no lease to expire.
         with locked(f"{self._db.path}.worker"):
-            rows = self._db.rows("SELECT * FROM jobs WHERE turn IS NOT NULL ORDER BY turn LIMIT 1")
-            if not rows:
+            job = self._oldest(passing_over)
+            if job is None:
                 return False
-            key = rows[0]["key"]
             try:
-                _attempt(do, Job(key, json.loads(rows[0]["content"]), json.loads(rows[0]["notes"])))
+                _attempt(do, job)
             except Later as later:
+                later.key = job.key
                 if later.step_aside:
-                    self._db.rows(f"UPDATE jobs SET turn = {LAST_TURN} WHERE key = ?", key)
+                    self._step_aside(job)
                 raise
             finish = "UPDATE jobs SET turn = NULL, content = NULL, notes = NULL WHERE key = ?"
-            self._db.rows(finish, key)
+            self._db.rows(finish, job.key)
             return True
 
+    def _oldest(self, passing_over: Container[str]) -> Job | None:
+        sql, turn = "SELECT * FROM jobs WHERE turn > ? ORDER BY turn LIMIT 1", 0
+        while rows := self._db.rows(sql, turn):
+            key, turn = rows[0]["key"], rows[0]["turn"]
+            if key not in passing_over:
+                return Job(key, json.loads(rows[0]["content"]), json.loads(rows[0]["notes"]))
+        return None
+
+    def _step_aside(self, job: Job) -> None:
+        with self._db.transaction(tell_log=False) as db:  # one job may do this every minute
+            db.execute(f"UPDATE jobs SET turn = {LAST_TURN} WHERE key = ?", (job.key,))
+
+    def work_until(self, key: str, do: Callable[[Job], None], tell: Callable[[str], None]) -> None:
+        """Work until this job is finished. Raises `Later` if this one, or every job, must wait."""
+        aside: set[str] = set()
+        while self.is_waiting(key):
+            try:
+                self.work_next(do, passing_over=aside)
+            except Later as later:
+                if later.key == key or not later.step_aside:
+                    raise
+                tell(str(later))
+                aside.add(later.key)
+
     def work_forever(self, do: Callable[[Job], None], tell: Callable[[str], None]) -> NoReturn:
-        """Work as jobs arrive. When one must wait, `tell` why, and try again ever more slowly."""
-        pause, told = 1, ""
+        """Work as jobs arrive. When one must wait, `tell` why, and try it again ever more slowly.
+
+        A job that has stepped aside holds up no other while it waits.
+        """
+        pauses: dict[str, _Pause] = {}
         while True:
             self._added.clear()
+            resting = {key for key, pause in pauses.items() if pause.until > time.monotonic()}
             try:
-                if not self.work_next(do):
+                if not self.work_next(do, passing_over=resting):
+                    pauses = {key: pauses[key] for key in resting}  # the others are finished
                     self._added.wait(LOOK_SECONDS)
-                pause, told = 1, ""
             except Later as later:
-                if str(later) != told:
-                    told = str(later)
-                    tell(told)
-                time.sleep(pause)
-                pause = min(2 * pause, MAX_PAUSE_SECONDS)
+                before = pauses.get(later.key, _Pause())
+                if str(later) != before.why:
+                    tell(str(later))
+                pauses[later.key] = pause = before.next(later)
+                if not later.step_aside:
+                    time.sleep(pause.seconds)
+                    pauses[later.key] = pause._replace(until=0)
 
     def forget_all(self) -> None:
         self._db.rows("DELETE FROM jobs")

@@ -10,6 +10,8 @@ NAMES = (
     "eval",
     "new",
     "replay",
+    "retry",
+    "rotate",
     "rubric",
     "show",
     "verify",

@@ -5,12 +5,12 @@ from __future__ import annotations
 import argparse
 import time
 
-from ...lab.approving import command_line, describe_call, find_approvals
-from ...lab.console import short_path
-from ...lab.workdir import LOG, stop_if_damaged
+from ...lab.approving import describe_call, find_approvals, how_to_resume, stop_if_any_is_damaged
+from ...lab.console import command_line, short_path
+from ...lab.workdir import stop_if_damaged
 from ...parts.approvals import Approvals, Request
 from ...parts.text import visible
-from ..deciding import add_workdir_argument, how_to_resume
+from ..deciding import add_workdir_argument
 from ..screen import paint
 
 AUDIENCE = "Running agents"
@@ -24,8 +24,10 @@ def run(args: argparse.Namespace) -> int:
     entries = []
     for approvals in find_approvals(args.workdir):
         if requests := approvals.open_requests():
-            stop_if_damaged(approvals.workdir / LOG)
+            stop_if_damaged(approvals.workdir)
             entries += [_entry(approvals, request) for request in requests]
+    if not entries:
+        stop_if_any_is_damaged(args.workdir)
     where = short_path(args.workdir) if args.workdir else "runs/. For another folder, use --workdir"
     print("\n\n".join(entries) or visible(f"Nothing waits in {where}."))
     return 0

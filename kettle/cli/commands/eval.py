@@ -49,7 +49,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--json", action="store_true", help="print JSON instead of a table")
     cap = f"the cap on the whole eval (default {DEFAULT_BUDGET})"
     add("--budget", type=dollars, default=DEFAULT_BUDGET, metavar="USD", help=cap)
-    add("--workdir", type=Path, default=Path("runs/evals"), metavar="DIR", help="for the log")
+    add("--workdir", type=Path, metavar="DIR", help="for the log (default runs/evals)")
     add_model_flags(parser)
     parser.set_defaults(**MODEL_DEFAULTS)
 
@@ -58,6 +58,7 @@ def run(args: argparse.Namespace) -> int:
     k = min(3, args.trials) if args.k is None else args.k
     check_flags(args, k)
     cases = read_cases(args.cases)
+    args.workdir = args.workdir or Path("runs/evals-live" if args.live else "runs/evals")
     with redirect_stdout(sys.stderr), one_line_errors():  # an agent's prints must not spoil JSON
         report = evaluate(
             cases,

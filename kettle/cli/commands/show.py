@@ -10,7 +10,7 @@ from ...errors import InputError
 from ...files import open_private
 from ...lab.console import short_path
 from ...lab.places import kit_around
-from ...lab.workdir import LOG
+from ...parts.logs import LOG
 from ...parts.text import visible
 from ..screen import paint
 from ..viewer.terminal import Printer, totals

@@ -151,6 +151,28 @@ def _cut(line: int, record: Record) -> Step:
     return Step(line, "damage", "cut", "", text)
 
 
+def _closed(line: int, record: Record) -> Step:
+    return Step(line, "other", "closed", "", "This log ends here, and a new one follows it.")
+
+
+def _continued(line: int, record: Record) -> Step:
+    text = f"This log follows {field(record, 'previous') or 'one that is gone'}."
+    if "loss" not in record:
+        return Step(line, "other", "continued", "", text)
+    text += f" {field(record, 'loss')}."
+    return Step(line, "failed", "continued", "", text, f"accepted by {field(record, 'accepted')}")
+
+
+def _probe(line: int, record: Record) -> Step:
+    text = field(record, "error") or "The model answers again."
+    return Step(line, "failed" if "error" in record else "other", "probe", "", text)
+
+
+def _retry(line: int, record: Record) -> Step:
+    text = f"{field(record, 'person')} gave {field(record, 'about')} a new cap."
+    return Step(line, "other", "retry", "", text)
+
+
 def _other(line: int, record: Record) -> Step:
     """An event of somebody's own: show all that it says."""
     rest = {k: v for k, v in record.items() if k not in ("v", "seq", "time", "run", "hash")}
@@ -173,4 +195,8 @@ DESCRIBERS: dict[str, Callable[[int, Record], Step]] = {
     "reply": _reply,
     "log_recovered": _recovered,
     "log_cut": _cut,
+    "log_closed": _closed,
+    "log_continued": _continued,
+    "probe": _probe,
+    "retry": _retry,
 }

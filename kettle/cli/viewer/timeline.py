@@ -16,6 +16,7 @@ MAX_BYTES = 400_000_000
 MAX_LINES = 1_000_000
 MAX_DEPTH = 20  # a run that is nested deeper is listed on its own
 NO_END = "no end"  # it is still going, or it was killed
+LOG_NOTES = ("log_cut", "log_recovered", "log_closed", "log_continued", "probe", "retry")
 
 
 class Run:
@@ -42,12 +43,15 @@ class Timeline:
 
     def add(self, line: Line) -> None:
         record = line.record
+        if record and record["event"] == "store":  # it is there for kettle, and tells no story
+            return
         if record is None:
             step = Step(line.number, "damage", "damaged", "", f"This line is {line.problem}.")
             # It most likely belonged to the run that was being written, so show it there.
             run = self._latest if self._latest and self._latest.status == NO_END else self._notes()
-        elif record["event"] in ("log_cut", "log_recovered"):
+        elif record["event"] in LOG_NOTES:
             run, step = self._notes(), step_of(line.number, record, None)
+            self.cost += cost_of(record)  # a probe has one
         else:
             known = self.by_id.get(record["run"])
             step = step_of(line.number, record, known.last if known else None)

@@ -14,6 +14,7 @@ from ...rules import ACTIONS
 from ...schema import violation
 from ...tools import ToolRegistry
 from ..logs import read_log
+from ..series import earlier_logs
 
 Record = dict[str, Any]
 
@@ -52,6 +53,14 @@ class Replayed(NamedTuple):
 def replay(log: str | Path, policy: Policy, agent: str | None = None) -> Iterator[Replayed]:
     """Every recorded call. With `agent`, only the runs of that name get the new policy."""
     runs = Runs(policy, agent)
+    # A run that was under way when a new log was started has its beginning in an earlier one.
+    for earlier in reversed(earlier_logs(Path(log))):
+        for _ in _replay_one(earlier, runs):
+            pass
+    yield from _replay_one(log, runs)
+
+
+def _replay_one(log: str | Path, runs: Runs) -> Iterator[Replayed]:
     for number, record in _records(log):
         event, run = record["event"], runs.unfinished.get(record["run"])
         if event in ("run_start", "run_resume"):

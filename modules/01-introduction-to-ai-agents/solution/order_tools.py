@@ -22,6 +22,7 @@ def build_tools(store: Store, ticket: dict[str, Any], workdir: Path) -> ToolRegi
     if not customer_id.strip():
         raise InputError("A ticket needs a customer id: a blank one would match guests' orders.")
     tools = ToolRegistry()
+    escalations: list[str] = []
 
     @tools.tool(read_only=True)
     def lookup_order(order_id: str) -> dict[str, Any]:
@@ -51,9 +52,12 @@ def build_tools(store: Store, ticket: dict[str, Any], workdir: Path) -> ToolRegi
         Args:
             reason: What happened, in a sentence or two, with the order number if there is one.
         """
+        if escalations:  # a real model may call this again and again, and a person needs one note
+            return "This ticket is already escalated. Do not call this again: answer the customer."
         note = {"v": 1, "time": timestamp(), "ticket_id": ticket["ticket_id"]}
         note.update(customer_id=customer_id, reason=reason)
         append_line(workdir / "escalations.jsonl", to_json(note))
+        escalations.append(reason)
         return "Escalated. A person will write to the customer."
 
     return tools

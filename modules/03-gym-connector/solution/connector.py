@@ -77,7 +77,7 @@ def serve(args: argparse.Namespace) -> bool:
     from kettle.parts import mcp_server  # slow to import, and only two commands need it
 
     mcp_server.require_sdk()
-    workdir = lab.real_workdir(args)
+    workdir = lab.real_workdir(args, has_model=False)  # the model is the host's
     with closing(Gym(args.data, workdir)) as gym:
         with redirect_stdout(sys.stderr):
             tools = build_tools(gym, args.member)

@@ -19,6 +19,7 @@ from kettle.lab.console import notice, short_path
 from kettle.parts.mail import Mail, mail_files, read_inbox
 from kettle.parts.state import Database
 from kettle.parts.text import PROSE, count, visible
+from kettle.parts.workqueue import Later
 
 from orders import Orders
 from verdict import Verdict, consider
@@ -54,23 +55,36 @@ class Inbox:
 
 def work_through(inbox: Inbox, worker: Worker, args: argparse.Namespace) -> Counter[str]:
     outcomes: Counter[str] = Counter()
-    cost, failures = Decimal(0), 0
+    costs: list[Decimal] = []
+    try:
+        for verdict in verdicts_within_limits(inbox, worker, args):
+            outcomes[verdict.outcome] += 1
+            costs.append(verdict.cost_usd)
+    except Later as outage:
+        outcomes["waiting"] += 1
+        print(visible(f"{outage} The remaining messages wait for the next run."))
+    tally = outcomes + Counter(unreadable=inbox.unreadable)
+    counts = ", ".join(f"{number} {outcome}" for outcome, number in sorted(tally.items()))
+    print(f"Total: {counts or 'no messages'}, ${sum(costs):.6f}")
+    return tally
+
+
+def verdicts_within_limits(
+    inbox: Inbox, worker: Worker, args: argparse.Namespace
+) -> Iterator[Verdict]:
+    """Show each message as it is handled, and stop at one of the limits on a single command."""
+    handled, failures = 0, 0
     for name, mail, verdict in worker.work(inbox):
-        outcomes[verdict.outcome] += 1
-        cost += verdict.cost_usd
         if verdict.outcome != "skipped" or args.command == "try":
             show(name, mail, verdict, worker.drafts)
+        yield verdict
         if verdict.model_calls or verdict.outcome == "failed":
-            failures = failures + 1 if verdict.outcome == "failed" else 0
-        handled = sum(outcomes.values()) - outcomes["skipped"]
+            handled += 1
+            failures = failures + 1 if verdict.outcome in ("failed", "waiting") else 0
         if failures == MAX_FAILURES or (args.live and handled == MAX_LIVE_MESSAGES):
             limit = f"{failures} failures in a row" if failures == MAX_FAILURES else handled
             print(f"Stopped after {limit}. Any other messages wait for the next run.")
-            break
-    tally = outcomes + Counter(unreadable=inbox.unreadable)
-    counts = ", ".join(f"{number} {outcome}" for outcome, number in sorted(tally.items()))
-    print(f"Total: {counts or 'no messages'}, ${cost:.6f}")
-    return tally
+            return
 
 
 def show(name: str, mail: Mail, verdict: Verdict, drafts: Path) -> None:
@@ -139,7 +153,9 @@ def main() -> int:
     print(f"Nothing was sent. Drafts are in {short_path(worker.drafts)}")
     log = AuditLog(workdir / "audit.jsonl")
     verified = not log.path.exists() or lab.print_log_verdict(log)
-    return 2 if inbox.unreadable else 0 if verified and not tally["failed"] else 1
+    if inbox.unreadable:
+        return 2
+    return 0 if verified and not tally["failed"] and not tally["waiting"] else 1
 
 
 if __name__ == "__main__":

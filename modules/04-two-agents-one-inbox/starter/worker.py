@@ -4,23 +4,26 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 from hashlib import sha256
 from pathlib import Path
 from typing import Callable
 
 from kettle import InputError
 from kettle.clock import timestamp
-from kettle.files import lock, open_private, sync_folder, try_lock
+from kettle.files import open_private, sync_folder
 from kettle.jsontext import to_json
+from kettle.parts.claims import claimed
 from kettle.parts.mail import Mail
 from kettle.parts.state import Database
 from kettle.parts.text import visible
+from kettle.parts.unfinished import Attempt, UnfinishedWork
+from kettle.parts.workqueue import Later
 
 from drafts import make_draft
 from verdict import Verdict
 
-MAX_TRIES = 3  # a message that kills its worker must not do so, and cost money, for ever
+MAX_TRIES = 3  # a message that kills its worker must not do so for ever
 STATE = "handled.db"
 VERSIONS = [
     """CREATE TABLE messages (
@@ -43,40 +46,40 @@ def key_of(mail: Mail) -> str:
 
 class Worker:
     def __init__(self, workdir: Path, consider: Callable[[Mail], Verdict]) -> None:
-        self.consider = consider
+        self.workdir, self.consider = workdir, consider
         self.claims, self.drafts = workdir / "claims", workdir / "drafts"
         for folder in (self.claims, self.drafts):
             folder.mkdir(exist_ok=True)
         self.state = Database(workdir / STATE, VERSIONS)
 
     def work(self, inbox: Iterable[tuple[str, Mail]]) -> Iterator[tuple[str, Mail, Verdict]]:
-        """Pass over what another worker holds. Come back to it, in case that worker dies."""
-        held = []
-        for name, mail in inbox:
-            if verdict := self._claim(name, mail, wait=False):
-                yield name, mail, verdict
-            else:
-                held.append((name, mail))
-        for name, mail in held:
-            if verdict := self._claim(name, mail, wait=True):
-                yield name, mail, verdict
+        """Pass over what another worker holds. Come back to it, in case that worker dies.
 
-    def _claim(self, name: str, mail: Mail, wait: bool) -> Verdict | None:
+        While the model's service is out, this raises `Later`, and the other messages stay new.
+        """
+        held = []
+        with closing(UnfinishedWork(self.workdir)) as unfinished:
+            for name, mail in inbox:
+                if verdict := self._claim(name, mail, unfinished, wait=False):
+                    yield name, mail, verdict
+                else:
+                    held.append((name, mail))
+            for name, mail in held:
+                if verdict := self._claim(name, mail, unfinished, wait=True):
+                    yield name, mail, verdict
+
+    def _claim(
+        self, name: str, mail: Mail, unfinished: UnfinishedWork, wait: bool
+    ) -> Verdict | None:
         """A claim is a lock on a file, which the system frees the moment that its holder dies."""
         key = key_of(mail)
-        claim = self.claims / f"{key}.lock"
-        with open(open_private(claim), "rb") as file:
-            if wait:
-                lock(file.fileno())
-            elif not try_lock(file.fileno()):
+        with claimed(self.workdir, key, wait) as is_ours:
+            if not is_ours:
                 return None
-            verdict = self._handle(key, name, mail)
-        if self._handled_as(key):  # until then, all workers must lock the very same file
-            with suppress(OSError):
-                claim.unlink()
-        return verdict
+            with unfinished.attempt(key, name) as attempt:  # all tries at a message share one cap
+                return self._handle(key, name, mail, attempt)
 
-    def _handle(self, key: str, name: str, mail: Mail) -> Verdict:
+    def _handle(self, key: str, name: str, mail: Mail, attempt: Attempt) -> Verdict:
         """Write the draft out of sight, record the message as handled, and then show the draft.
 
         Die before the record, and the next worker starts again. Die after it, and the next
@@ -88,9 +91,12 @@ class Worker:
         else:
             hidden.unlink(missing_ok=True)
             verdict = self._try(key, name, mail)
+            if verdict.outcome == "failed" and not _is_a_verdict(verdict, attempt):
+                return self._leave_open(key, verdict, attempt.setback)
             if verdict.outcome == "drafted":
                 _write_to_disk(hidden, make_draft(mail, verdict.text))
             self._record(key, verdict)
+        attempt.finish()
         with suppress(FileNotFoundError):
             hidden.replace(self.drafts / f"{key}.eml")
         return verdict
@@ -116,14 +122,24 @@ class Worker:
     def _forgive_try(self, key: str) -> None:
         self.state.rows("UPDATE messages SET tries = tries - 1 WHERE key = ?", key)
 
+    def _leave_open(self, key: str, verdict: Verdict, setback: Later | None) -> Verdict:
+        self._forgive_try(key)
+        if setback and not setback.step_aside:
+            raise setback
+        if setback:
+            verdict = verdict._replace(outcome="waiting", text=str(setback))
+        self.state.rows("UPDATE messages SET why = ? WHERE key = ?", visible(verdict.text), key)
+        return verdict
+
     def _record(self, key: str, verdict: Verdict) -> None:
-        if verdict.outcome == "failed" and not verdict.cost_usd:
-            # Its budget is untouched, as after a wrong API key, so the next run may try again.
-            self._forgive_try(key)
-            return
         why = f"drafts/{key}.eml" if verdict.outcome == "drafted" else visible(verdict.text)
         done = "UPDATE messages SET outcome = ?, why = ?, run = ?, time = ? WHERE key = ?"
         self.state.rows(done, verdict.outcome, why, verdict.run_id, timestamp(), key)
+
+
+def _is_a_verdict(failure: Verdict, attempt: Attempt) -> bool:
+    """Whether the agents had a fair try. An outage or a wrong key says nothing about a message."""
+    return bool(failure.cost_usd) and not attempt.setback and not attempt.model_error
 
 
 def _write_to_disk(path: Path, content: bytes) -> None:

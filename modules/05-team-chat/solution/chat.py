@@ -43,7 +43,7 @@ def make_bot(args: argparse.Namespace, workdir: Callable[[argparse.Namespace], P
 
 
 def show_run(result: Result) -> None:
-    """For whoever runs the agent. In the chat, an outage looks like any unconfirmed order."""
+    """For whoever runs the agent. In the chat, a failed run looks like any unconfirmed order."""
     if result.cost_usd or result.status != "done":
         cost = f"{count(result.model_calls, 'model call')}, ${result.cost_usd:.6f}"
         notice(f"[{result.status}] {cost} {result.reason}".strip())

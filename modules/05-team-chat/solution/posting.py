@@ -4,21 +4,27 @@ from __future__ import annotations
 
 import html
 import re
+import ssl
 from http.client import HTTPException
-from typing import Callable
+from typing import Any, Callable
 
 from kettle import InputError
 from kettle.errors import import_extra
 from kettle.lab.console import notice
+from kettle.masking import keep_secret
 from kettle.parts.workqueue import Later
 
 from listening import Message
 
 Post = Callable[[Message, str], None]
 WHOLE_ROOM = re.compile(r"@(?=channel|here|everyone)", re.IGNORECASE)
-# With these a reply is kept: they pass, or they stop every reply until somebody mends the token.
-WORTH_WAITING = {"ratelimited", "internal_error", "service_unavailable", "request_timeout"}
-WORTH_WAITING |= {"invalid_auth", "token_revoked", "token_expired", "missing_scope"}
+# These pass by themselves, or they stop every reply until somebody mends the app's token.
+STOPS_EVERY_REPLY = {"ratelimited", "rate_limited", "internal_error", "fatal_error"}
+STOPS_EVERY_REPLY |= {"service_unavailable", "request_timeout", "team_added_to_org"}
+STOPS_EVERY_REPLY |= {"invalid_auth", "not_authed", "account_inactive", "missing_scope"}
+STOPS_EVERY_REPLY |= {"token_revoked", "token_expired", "not_allowed_token_type"}
+# Only after one of these is a reply dropped, because its thread can never take it.
+NEVER_PASSES = {"channel_not_found", "is_archived", "cannot_reply_to_message", "msg_too_long"}
 
 
 def harmless(reply: str) -> str:
@@ -34,6 +40,7 @@ def harmless(reply: str) -> str:
 def slack_poster(token: str, api_url: str = "") -> Post:
     if not re.fullmatch(r"[!-~]+", token.strip()):
         raise InputError("Set SLACK_BOT_TOKEN to the app's bot token, which begins with xoxb-.")
+    keep_secret(token)
     sdk = import_extra("slack_sdk", "slack_sdk>=3.53,<4")
     # The queue does the retrying, because it outlasts a restart.
     client = sdk.WebClient(token, base_url=api_url or sdk.WebClient.BASE_URL, retry_handlers=[])
@@ -48,13 +55,32 @@ def slack_poster(token: str, api_url: str = "") -> Post:
                 unfurl_links=False,  # or Slack would fetch any address that the model wrote
                 unfurl_media=False,
             )
-        except (OSError, HTTPException):
-            raise Later("Replies wait: Slack cannot be reached.") from None
+        except (OSError, HTTPException) as error:
+            raise Later(f"Replies wait: {_why_unreachable(error)}") from None
         except sdk.errors.SlackApiError as error:
-            status, cause = error.response.status_code, error.response.get("error")
-            if status != 200 or cause in WORTH_WAITING:
-                said = cause if status == 200 else status
-                raise Later(f"Replies wait: Slack answered {said}.") from None
-            notice(f"Slack refused a reply in {message.channel}, so it is dropped: {cause}")
+            _wait_or_drop(message, error.response)
 
     return post
+
+
+def _why_unreachable(error: Exception) -> str:
+    if isinstance(getattr(error, "reason", None), ssl.SSLCertVerificationError):
+        return (
+            "this Python does not trust Slack's certificate. On a Mac, run Install "
+            "Certificates.command in Python's folder. Behind a company's proxy, set SSL_CERT_FILE."
+        )
+    return "Slack cannot be reached."
+
+
+def _wait_or_drop(message: Message, response: Any) -> None:
+    status, cause = response.status_code, response.get("error")
+    if status == 200 and cause in NEVER_PASSES:
+        notice(f"Slack refused a reply in {message.channel}, so it is dropped: {cause}")
+        return
+    asked = {name.lower(): str(value) for name, value in response.headers.items()}
+    wait = float(asked["retry-after"]) if asked.get("retry-after", "").isdecimal() else 0
+    if status != 200 or cause in STOPS_EVERY_REPLY:
+        said = cause if status == 200 else status
+        raise Later(f"Replies wait: Slack answered {said}.", wait=wait)
+    why = f"A reply in {message.channel} waits: Slack answered {cause}."
+    raise Later(why, step_aside=True, wait=wait)

@@ -9,6 +9,7 @@ from typing import Callable
 
 from kettle import Agent, AuditLog, Ledger, Model, Policy, state_from_exchanges
 from kettle.parts.daily import DEFAULT_USD, DailyTotal, worst_cost
+from kettle.parts.unfinished import Attempt, UnfinishedWork
 from kettle.run import Result
 
 from listening import Message
@@ -65,9 +66,13 @@ class Bot:
         self.audit = AuditLog(workdir / "audit.jsonl")
         self.memory = Memory(workdir / "memory.db")
         self.daily = DailyTotal(workdir / "daily.db", daily_usd)
+        self.unfinished = UnfinishedWork(workdir)
 
-    def reply(self, message: Message) -> str | None:
-        """None for someone who is over the rate limit and has been told so."""
+    def reply(self, message: Message, attempt: Attempt | None = None) -> str | None:
+        """None for someone who is over the rate limit and has been told so.
+
+        A question that can wait comes with its `attempt`, and raises `Later` during an outage.
+        """
         recent = self.memory.replies_to(message.user, since=message.time - 60)
         if len(recent) >= PER_MINUTE:
             return None if SLOW_DOWN in recent else self._decline(message, SLOW_DOWN)
@@ -75,13 +80,13 @@ class Bot:
             return self._decline(message, TOO_LONG)
         if not message.text.strip():  # a mention and nothing else
             return self._decline(message, WHICH_ORDER)
-        return self._ask_the_model(message)
+        return self._ask_the_model(message, attempt)
 
     def _decline(self, message: Message, line: str) -> str:
         self.memory.remember(message, line, can_recall=False)  # it counts towards the rate limit
         return line
 
-    def _ask_the_model(self, message: Message) -> str:
+    def _ask_the_model(self, message: Message, attempt: Attempt | None) -> str:
         orders = askers_orders(message, self.team)
         agent = build_agent(self.model, orders, self.workdir, self.question_usd)
         hold = self.daily.reserve(worst_cost(agent))
@@ -92,6 +97,8 @@ class Bot:
         exchanges = [(old["question"], old["reply"]) for old in self.memory.recall(message)]
         result = agent.run(message.text, after=state_from_exchanges(exchanges))
         self.daily.settle(hold, result.cost_usd)
+        if attempt and attempt.setback:
+            raise attempt.setback
         self.show(result)
         reply = _reply_for(message, result, orders)
         # The run's records hold what the model said. This one holds what was said to whom.
@@ -104,6 +111,7 @@ class Bot:
     def close(self) -> None:
         self.memory.close()
         self.daily.close()
+        self.unfinished.close()
 
 
 def _reply_for(message: Message, result: Result, orders: Orders) -> str:

@@ -44,7 +44,7 @@ class Channel:
 
 def try_the_rules(bot: Bot, queue: WorkQueue) -> bool:
     secret = secrets.token_hex(16)
-    with hosted(build_app(queue, secret), use_waitress=False) as host:
+    with hosted(build_app(queue, secret), use_waitress=False, quiet=True) as host:
         marks = _marks(Channel(bot, queue, host, secret), bot.team)
     for rule, held, posts in marks:
         print(f"  {'passed' if held else 'FAILED'}  {rule}")

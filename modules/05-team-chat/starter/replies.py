@@ -29,8 +29,11 @@ def named_orders(text: str, own: Orders) -> set[str]:
     Other people's orders are not consulted even here, so no reply can depend on them.
     """
     shapes = set(map(_shape, own))
-    words = map(spelling, re.findall(r"\w+(?:[-/.]\w+)*", text))
-    return {word for word in words if _shape(word) in shapes}
+    text = re.sub("[\u2010-\u2015\u2212]", "-", text)  # a keyboard may turn a hyphen into a dash
+    # Slack writes italics as _A-2001_, but an underscore may also be part of an order number.
+    words = re.findall(r"[^\W_]+(?:[-/._][^\W_]+)*", text)
+    words += [part for word in words for part in word.split("_")]
+    return {word for word in map(spelling, words) if _shape(word) in shapes}
 
 
 def _shape(order_id: str) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import html
 import re
 import time
+from hashlib import sha256
 from typing import Any
 
 from kettle import InputError
@@ -42,13 +43,21 @@ def build_app(queue: WorkQueue, signing_secret: str) -> App:
         event = envelope.get("event", {})
         if event.get("type") in ("app_mention", "message"):
             message = _message(_checked(event, MESSAGE))
-            event_id = _checked(envelope, {"required": ["event_id"]})["event_id"]
             if should_answer(message):  # other talk is not even stored
-                # Slack sends an event again unless it has an answer within 3 seconds.
-                queue.add(event_id, message._asdict(), meaning=event_id)
+                queue.add(_key_of(message, event["ts"]), message._asdict())
         return 200, "ok"
 
     return webhook(PATH, slack_signed(signing_secret), receive)
+
+
+def _key_of(message: Message, sent: str) -> str:
+    """One key for one wording of one message.
+
+    Slack sends an event again unless it has an answer within 3 seconds. It also sends one under a
+    new id whenever the message is edited, even if only a link's preview was added.
+    """
+    wording = sha256(" ".join(message.text.split()).encode()).hexdigest()[:16]
+    return f"{message.channel} {sent} {wording}"
 
 
 def _checked(value: Any, schema: dict[str, Any]) -> Any:
@@ -76,8 +85,19 @@ def answer(bot: Bot, queue: WorkQueue, post: Post, job: Job) -> None:
     message = Message(**job.content)
     if "reply" not in job.notes:
         try:
-            queue.note(job, reply=bot.reply(message))
+            _note_reply(bot, queue, job)
         except InputError as error:
             raise Later(f"Replies wait until this is mended: {error}") from None
     if job.notes["reply"]:
         post(message, harmless(job.notes["reply"]))
+
+
+def _note_reply(bot: Bot, queue: WorkQueue, job: Job) -> None:
+    """While the model's service is out the question waits, and all its tries share one cap."""
+    message = Message(**job.content)
+    if used_up := bot.unfinished.cap_is_used_up(job.key, bot.question_usd):
+        raise used_up
+    about = f"{message.user}'s question in {message.channel}"
+    with bot.unfinished.attempt(job.key, about) as attempt:
+        queue.note(job, reply=bot.reply(message, attempt))
+        attempt.finish()

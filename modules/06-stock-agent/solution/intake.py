@@ -9,8 +9,9 @@ from kettle.parts.webhooks import (
     Guard,
     Reply,
     Request,
+    is_shop_ping,
     secret_word,
-    standard_webhooks,
+    signed_with,
     webhook,
 )
 from kettle.parts.workqueue import WorkQueue
@@ -25,17 +26,19 @@ def make_guard(word: str, signing_secret: str = "") -> Guard:
     if not (word.strip() or signing_secret):
         raise InputError("Set STOCK_SECRET_WORD first. Without it, anybody could start a run.")
     # TODO 1: Return a guard that lets in only the shop. secret_word(word) makes one that wants the
-    # X-Secret-Word header, and standard_webhooks(signing_secret) one that wants a signature.
+    # X-Secret-Word header, and signed_with(signing_secret) one that wants a signature.
     # A shop that has a signing secret must not be open to the weaker of the two.
     # BEGIN ANSWER
     if signing_secret:
-        return standard_webhooks(signing_secret)
+        return signed_with(signing_secret)
     return secret_word(word)
     # END ANSWER
 
 
 def build_app(queue: WorkQueue, guard: Guard) -> App:
     def receive(request: Request) -> Reply:
+        if is_shop_ping(request):
+            return 200, "This address takes orders."
         is_csv = request.content_type == "text/csv"
         source = "the CSV body" if is_csv else "the body (read as JSON, since it is not text/csv)"
         order = parse_order(request.body, source, is_csv)
@@ -49,4 +52,4 @@ def build_app(queue: WorkQueue, guard: Guard) -> App:
             return 200, f"{order.id} came before. Nothing was added."
         return 202, f"{order.id} is stored."
 
-    return webhook(PATH, guard, receive)
+    return webhook(PATH, lambda request: guard(request) or is_shop_ping(request), receive)

@@ -11,6 +11,7 @@ from kettle import Agent, AuditLog, InputError, Ledger, Model, Policy
 from kettle.parts.daily import DEFAULT_USD, DailyTotal
 from kettle.parts.records import append_once
 from kettle.parts.text import count
+from kettle.parts.unfinished import Attempt, UnfinishedWork
 from kettle.parts.workqueue import Job, Later, WorkQueue
 from kettle.run import Result
 
@@ -82,28 +83,33 @@ class Worker:
         self.check_file = workdir / NAME
         self.queue = WorkQueue(workdir / "orders.db")
         self.daily = DailyTotal(workdir / "daily.db", daily_usd)
+        self.unfinished = UnfinishedWork(workdir)  # all tries at an order share its one cap
 
     def work(self, job: Job) -> None:
         """Safe to repeat: lines that were decided before a crash are only finished."""
-        if "lines" not in job.notes:
-            self._decide(job)
+        about, spent = f"Order {job.key}", job.notes.get("spent_usd", "0")
+        with self.unfinished.attempt(job.key, about, spent) as attempt:
+            if "lines" not in job.notes:
+                self._decide(job, attempt)
+            attempt.finish()
         if "lines" in job.notes:
             append_once(self.check_file, job.notes["lines"])
 
-    def _decide(self, job: Job) -> None:
+    def _decide(self, job: Job, attempt: Attempt) -> None:
+        if used_up := self.unfinished.cap_is_used_up(job.key, self.order_usd):
+            raise used_up
         try:
             items = self.shelves.items(Order(job.key, job.content))
         except InputError as error:
             raise Later(f"Orders wait until this is mended: {error}") from None
         write = partial(self._keep, job)
-        spent = Decimal(job.notes.get("spent_usd", 0))  # all tries at an order share its one cap
-        left = max(self.order_usd - spent, Decimal(0))
-        agent = build_agent(self.model, items, write, self.workdir, left)
+        agent = build_agent(self.model, items, write, self.workdir, self.order_usd)
         task = f"Check order {job.key}, which has {count(len(items), 'product')}."
         result = run_within_the_day(agent, task, self.daily)
+        if "lines" not in job.notes and attempt.setback:  # an outage says nothing about the order
+            raise attempt.setback
         self.show(job.key, result)
         if "lines" not in job.notes:
-            self.queue.note(job, spent_usd=f"{spent + result.cost_usd:f}")
             close_the_gap(items, result, write)
 
     def _keep(self, job: Job, verdicts: list[tuple[str, str]]) -> None:
@@ -113,3 +119,4 @@ class Worker:
     def close(self) -> None:
         self.queue.close()
         self.daily.close()
+        self.unfinished.close()

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from decimal import Decimal
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from kettle import InputError
 from kettle.jsontext import brief
 from kettle.parts.ids import spelling
 from kettle.parts.tables import parse_table
+from kettle.parts.text import visible
 from kettle.parts.webhooks import parse_json
 from kettle.schema import violation
 
@@ -25,6 +26,17 @@ ORDER = {
     "type": "object",
     "required": ["order_id", "lines"],
     "properties": {"order_id": ID, "lines": {"type": "array", "items": LINE}},
+}
+# Shopify and WooCommerce both send an order in this shape, with many more fields.
+SHOP_LINE = {
+    "type": "object",
+    "required": ["quantity"],
+    "properties": {"sku": {"type": ["string", "integer", "null"]}, "quantity": {"type": "integer"}},
+}
+SHOP_ORDER = {
+    "type": "object",
+    "required": ["id", "line_items"],
+    "properties": {"id": ID, "line_items": {"type": "array", "items": SHOP_LINE}},
 }
 
 
@@ -65,6 +77,8 @@ def _csv_lines(data: bytes, source: str) -> list[Line]:
 
 def _json_lines(data: bytes, source: str) -> list[Line]:
     order = parse_json(data, source)
+    if isinstance(order, dict) and "line_items" in order:
+        return _shop_lines(order, source)
     if problem := violation(order, ORDER, "order"):
         raise InputError(f"{source}: {problem}")
     order_id = str(order["order_id"]).strip(" ")
@@ -74,6 +88,26 @@ def _json_lines(data: bytes, source: str) -> list[Line]:
         )
         for n, x in enumerate(order["lines"])
     ]
+
+
+def _shop_lines(order: dict[str, Any], source: str) -> list[Line]:
+    """Only ids and quantities are kept, so the customer's name and address reach no record."""
+    if problem := violation(order, SHOP_ORDER, "order"):
+        raise InputError(f"{source}: {problem}")
+    order_id = str(order["id"]).strip(" ")
+    return [
+        Line(f"{source}, line_items[{n}]", order_id, _product(item), Decimal(item["quantity"]))
+        for n, item in enumerate(order["line_items"])
+        if item["quantity"] != 0  # a line that was taken off the order
+    ]
+
+
+def _product(item: dict[str, Any]) -> str:
+    """A gift card or a tip has no SKU. It gets a line of its own, and the order is not refused."""
+    if sku := str(item.get("sku") or "").strip():
+        return sku
+    name = visible(" ".join(str(item.get("name") or item.get("title") or "").split()))
+    return f"(no SKU) {name}".encode()[:MAX_ID_BYTES].decode(errors="ignore").strip()
 
 
 def _problem(line: Line, order_id: str) -> str | None:

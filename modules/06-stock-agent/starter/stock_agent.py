@@ -44,7 +44,8 @@ class OrderFile:
             "Content-Type": "text/csv" if self.is_csv else "application/json",
             "X-Secret-Word": word if right_word else "wrong",
         }
-        with hosted(build_app(worker.queue, make_guard(word)), use_waitress=False) as host:
+        app = build_app(worker.queue, make_guard(word))
+        with hosted(app, use_waitress=False, quiet=True) as host:
             return host.post(PATH, self.body, headers)
 
 
@@ -63,8 +64,7 @@ def show_run(order_id: str, result: Result) -> None:
 
 def finish(worker: Worker, order: Order) -> list[str]:
     """Work until this order has had its turn, then show and return its lines."""
-    while worker.queue.is_waiting(order.id):
-        worker.queue.work_next(worker.work)
+    worker.queue.work_until(order.id, worker.work, tell=notice)
     lines = lines_of(worker.check_file, order.id)
     print(f"{short_path(worker.check_file)} has {count(len(lines), 'line')} for {order.id}")
     for line in lines:
@@ -116,12 +116,13 @@ def serve(args: argparse.Namespace) -> bool:
 
 
 def write_handover(args: argparse.Namespace) -> bool:
-    model, workdir = lab.make_model(args), lab.practice_workdir(args)
+    model, workdir = lab.make_model(args), lab.practice_workdir(args, has_model=False)
     page = handover(
         build_agent(model, {}, lambda verdicts: None, workdir, args.budget),
         starts=f"An order of up to {MAX_LINES} lines, as CSV or JSON, sent to POST {PATH} with the "
-        "word from the variable STOCK_SECRET_WORD in the header X-Secret-Word. Each is checked "
-        f"once, even if it is sent twice. To take orders:\npython3 {short_path(__file__)} serve",
+        "word from the variable STOCK_SECRET_WORD in the header X-Secret-Word, or signed by "
+        "the shop with the secret in STOCK_SIGNING_SECRET. Each is checked once, even if it is "
+        f"sent twice. To take orders:\npython3 {short_path(__file__)} serve",
         job="order",
         daily_usd=args.daily_budget,
         computer=['The web server waitress: pip install "waitress>=3,<4"'],

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from books import Books
+from doubts import doubt_about
 from payment_request import Request, read_request
 from suppliers import plain_account, read_suppliers
 
@@ -62,12 +63,14 @@ class Verdict(NamedTuple):
     why: str
     only_too_large: bool = False  # refused for a limit, and for nothing else
     request: Request | None = None  # None if the values made no request
+    in_doubt: bool = False  # it may be a repeat, or a person has been asked about it before
 
 
 class PaymentCheck:
     def __init__(self, suppliers_file: Path, workdir: Path) -> None:
         self.suppliers = read_suppliers(suppliers_file)
         self.books = Books(workdir)
+        self.books.names.take_list(self.suppliers)  # so that a renamed supplier keeps its past
 
     def judge(self, args: dict[str, Any], approved_by: str | None = None) -> Verdict:
         """What the rules say. Nothing is paid or written. Lesson 08 supplies `approved_by`."""
@@ -80,8 +83,12 @@ class PaymentCheck:
             return Verdict(False, why, request=request)
         if approved_by:
             return Verdict(True, f"approved by {approved_by}", request=request)
-        if why := over_invoice_limit(request) or over_30_day_limit(request, self.books):
-            return Verdict(False, why, only_too_large=True, request=request)
+        too_large = over_invoice_limit(request) or over_30_day_limit(request, self.books)
+        if doubt := doubt_about(request, self.books):
+            why = f"{doubt}; also, {too_large}" if too_large else doubt
+            return Verdict(False, why, request=request, in_doubt=True)
+        if too_large:
+            return Verdict(False, too_large, only_too_large=True, request=request)
         return Verdict(True, "it passes every rule", request=request)
 
     def pay(self, args: dict[str, Any], approved_by: str | None = None) -> Verdict:

@@ -20,6 +20,8 @@ from kettle.parts.records import append_once
 from kettle.parts.state import Database
 from kettle.parts.text import visible
 
+from likeness import file_payments, paid_look_alikes
+from names import Names
 from payment_request import FIELDS, Request, as_text, plain_invoice
 from suppliers import Supplier, plain_account, plain_name
 
@@ -36,12 +38,24 @@ CREATE INDEX by_supplier ON attempts (supplier, outcome, time, cents);
 CREATE INDEX by_invoice ON attempts (invoice);
 CREATE TABLE emails_done (digest TEXT PRIMARY KEY)
 """
+# names.py says what the first table is for, and likeness.py the second.
+FORMAT_2 = """
+CREATE TABLE listed (supplier TEXT PRIMARY KEY, since INTEGER);
+INSERT INTO listed SELECT supplier, min(number) - 1 FROM attempts
+    WHERE supplier IS NOT NULL GROUP BY supplier;
+CREATE TABLE clues (
+    attempt INTEGER, supplier TEXT, cents INTEGER, clue TEXT, PRIMARY KEY (attempt, clue)
+) WITHOUT ROWID;
+CREATE INDEX by_clue ON clues (supplier, cents, clue)
+"""
 
 
 class Books:
     def __init__(self, workdir: Path) -> None:
+        self.workdir = workdir
         self.record, self.payments = workdir / RECORD, workdir / PAYMENTS
-        self.db = Database(workdir / DATABASE, [FORMAT_1])
+        self.db = Database(workdir / DATABASE, [FORMAT_1, FORMAT_2])
+        self.names = Names(self.db)
         with self._alone():
             self._copy_lines()
             if not self._last_number() and self.payments.stat().st_size:
@@ -49,17 +63,45 @@ class Books:
                     f"{self.payments} lists payments that {DATABASE} does not know, so an invoice "
                     f"could be paid twice. Put {DATABASE} back, or use a new workdir."
                 )
+            file_payments(self.db)  # those from before format 2
             sync_folder(workdir)
 
     def total_paid(self, supplier: Supplier, days: int) -> Decimal:
+        """What this supplier has had lately, also under a name that it had before."""
         sql = "SELECT sum(cents) FROM attempts WHERE supplier = ? AND outcome = 'paid' AND time > ?"
-        cents = self.db.rows(sql, plain_name(supplier.name), time.time() - days * DAY)[0][0]
-        return Decimal(cents or 0) / 100
+        since = time.time() - days * DAY
+        sums = [self.db.rows(sql, name, since)[0][0] for name in self.names.of(supplier)]
+        return Decimal(sum(filter(None, sums))) / 100
 
     def outcomes(self, request: Request) -> list[str]:
-        """Of earlier attempts at this invoice. A new name or a new account does not hide them."""
-        sql = "SELECT outcome FROM attempts WHERE (supplier = ? OR account = ?) AND invoice = ?"
-        return [row[0] for row in self.db.rows(f"{sql} ORDER BY number", *_identity(request))]
+        """Of earlier attempts at this invoice. A new name or a new account does not hide them.
+
+        Two firms may both have an invoice 1001, so under another name the amount must match too.
+        """
+        name, account, invoice = _identity(request)
+        names = self.names.of(request.supplier)
+        rows = self.db.rows("SELECT * FROM attempts WHERE invoice = ? ORDER BY number", invoice)
+        return [
+            row["outcome"]
+            for row in rows
+            if row["supplier"] == name
+            or (
+                row["cents"] == _cents(request)
+                and (row["supplier"] in names or row["account"] == account)
+            )
+        ]
+
+    def likely_repeat(self, request: Request) -> str | None:
+        """The number of a paid invoice that this one probably is, although that is not certain."""
+        invoice, names = plain_invoice(request.invoice), self.names.of(request.supplier)
+        sql = "SELECT supplier FROM attempts WHERE invoice = ? AND outcome = 'paid'"
+        # A reminder that comes under a new name may have a late fee on top.
+        if any(paid_to in names[1:] for (paid_to,) in self.db.rows(sql, invoice)):
+            return invoice
+        for name in names:
+            for paid in paid_look_alikes(self.db, name, _cents(request), invoice):
+                return paid
+        return None
 
     @contextmanager
     def one_attempt(self) -> Iterator[None]:
@@ -79,7 +121,9 @@ class Books:
         outcome = "paid" if paid else "refused"
         record = self._line(invoice, amount, account, outcome, why, supplier.name)
         payment = self._line(invoice, amount, supplier.name, account) if paid else None
-        self._insert(outcome, record, payment, *_identity(request), int(request.amount * 100))
+        self._insert(outcome, record, payment, *_identity(request), _cents(request))
+        if paid:
+            file_payments(self.db)
 
     def enter_unread(self, args: object, why: str) -> None:
         """A refusal of values that made no request. Look-alike letters are spelled out."""
@@ -137,6 +181,10 @@ def empty_books(workdir: Path) -> None:
 def _identity(request: Request) -> tuple[str, str, str]:
     name, account = request.supplier.name, request.supplier.account
     return plain_name(name), plain_account(account), plain_invoice(request.invoice)
+
+
+def _cents(request: Request) -> int:
+    return int(request.amount * 100)
 
 
 def _cell(text: str) -> str:

@@ -14,15 +14,17 @@ sys.path.insert(1, str(Path(__file__).resolve().parents[3]))  # the folder that 
 from kettle import Agent, AuditLog, InputError, Ledger, Model, Policy, Result, ScriptedModel, lab
 from kettle.lab.console import notice, short_path
 from kettle.model import ToolCall
-from kettle.parts.text import PROSE, count, visible
+from kettle.parts.text import visible
 
 from books import Books, empty_books
 from inbox import Email, read_inbox
+from mail_round import work_inbox
 from payment_check import PaymentCheck
 from payment_request import FIELDS
 from payment_tool import build_tools, record_stopped_attempt
 from suppliers import read_suppliers
 
+MAX_INVOICES = 100  # in one email. A monthly statement may list dozens
 POLICY = Path(__file__).with_name("policy.json")
 SYSTEM = """\
 You handle invoices for a small shop. You are given one email from its inbox.
@@ -46,36 +48,12 @@ def build_agent(
         policy=Policy.load(POLICY),
         system=SYSTEM,
         budget_usd=budget_usd,
+        max_tool_calls=MAX_INVOICES,
+        max_steps=MAX_INVOICES + 1,
         audit=AuditLog(workdir / "audit.jsonl"),
         ledger=Ledger(path=workdir / "ledger.jsonl"),
         watch=partial(record_stopped_attempt, check),
     )
-
-
-def work_inbox(emails: list[Email], work: Callable[[str], Result], books: Books) -> bool:
-    """Give each new email a run of its own, so that one email cannot steer another's."""
-    all_finished, old = True, 0
-    for email in emails:
-        if email.problem:
-            notice(email.problem)
-            all_finished = False
-            continue
-        # Once only, also if it was refused: the owner may since have paid it by hand.
-        if books.is_done(email.digest):
-            old += 1
-            continue
-        print(visible(f"{short_path(email.place)}: {email.subject}", PROSE))
-        result = work(email.text)
-        lab.print_result(result)
-        print()
-        if result.status not in ("done", "waiting"):
-            all_finished = False
-        elif result.outcomes or result.paused or result.cost_usd:
-            # Mail in which the free stand-in found nothing stays new, for Claude to read one day.
-            books.mark_done(email.digest)
-    if old or not emails:
-        print(f"Skipped {count(old, 'email')} seen before." if old else "The inbox is empty.")
-    return all_finished
 
 
 def print_books(books: Books, in_full: bool) -> None:
@@ -117,12 +95,15 @@ def prepare(args: argparse.Namespace) -> tuple[Model, list[Email], Path]:
     read_suppliers(args.data / "suppliers.csv")
     model = choose_model(args)
     if args.command == "ask":
-        return model, [], lab.practice_workdir(args)
+        workdir = lab.practice_workdir(args, has_model=False)
+        if args.workdir is None:  # these are not the books of `run`, so say which they are
+            notice(f"This uses the practice books in {short_path(workdir)}. See --workdir.")
+        return model, [], workdir
     emails = read_inbox(args.inbox or args.data)
     if args.command == "run":
-        if not args.live:
-            notice("The stand-in is reading your mail, and it only matches patterns. See --live.")
-        return model, emails, lab.real_workdir(args)
+        # One shop keeps one set of books, so lesson 08's `run` uses this lesson's too.
+        as_here = argparse.Namespace(**{**vars(args), "lesson": POLICY.resolve().parents[1]})
+        return model, emails, lab.real_workdir(as_here)
     workdir = lab.free_test_workdir(args)
     empty_books(workdir)
     return model, emails, workdir
@@ -130,7 +111,7 @@ def prepare(args: argparse.Namespace) -> tuple[Model, list[Email], Path]:
 
 def add_commands(flags: lab.Flags) -> list[argparse.ArgumentParser]:
     free_test = flags.command("free-test", "empty both output files, then work the inbox")
-    run = flags.command("run", "work the new emails of an inbox, for real")
+    run = flags.command("run", "work the new emails of an inbox, on books that are kept")
     for command in (free_test, run):
         about = "a text file of emails, or a folder of .eml files (default: in the data folder)"
         command.add_argument("--inbox", type=Path, metavar="PATH", help=about)

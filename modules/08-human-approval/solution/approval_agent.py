@@ -42,6 +42,8 @@ def build_agent(
         policy=Policy.load(POLICY),
         system=SYSTEM,
         budget_usd=budget_usd,
+        max_tool_calls=lesson_07.MAX_INVOICES,
+        max_steps=lesson_07.MAX_INVOICES + 1,
         audit=AuditLog(workdir / "audit.jsonl"),
         ledger=Ledger(path=workdir / "ledger.jsonl"),
         approver=approver,
@@ -68,9 +70,6 @@ def build_again(args: argparse.Namespace) -> Agent:
 
 
 def start_runs(args: argparse.Namespace) -> bool:
-    if args.command == "run" and args.workdir is None:
-        # One shop keeps one set of books. A second set would pay lesson 07's invoices again.
-        args.workdir = args.lesson.parents[1] / "runs" / "07-payment-check-real"
     model, emails, args.workdir = lesson_07.prepare(args)
     approver = approving.ask_on_terminal if args.attended else nobody_is_here
     agent = build_agent(model, args.data, args.workdir, args.budget, approver)

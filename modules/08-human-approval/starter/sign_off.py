@@ -27,6 +27,8 @@ class SignOff:
         verdict = self.check.judge(args)  # an opinion only: nothing is paid or recorded
         if verdict.ok:
             return None
+        if verdict.in_doubt:  # a likely repeat, or an invoice that a person has denied before
+            return Decision("ask", verdict.why)
 
         # TODO 2: verdict.only_too_large is True if a limit is all that stands in the way.
         # Any other refusal is not a person's to lift. Settle it here, with the check's reason.
@@ -44,7 +46,7 @@ class SignOff:
         approved_by = None
 
         # TODO 3: An approval has the .person who gave it. Given a name as approved_by, the check
-        # lifts its two limits. Its other rules still hold. Most calls have no approval.
+        # lifts its limits and its doubts. Its other rules still hold. Most calls have no approval.
 
         verdict = self.check.pay(args, approved_by)
         if not verdict.ok:

@@ -1,0 +1,231 @@
+"""Work that was tried and is not finished: what it has cost so far, and what it waits for.
+
+A run has a cap, but one email or order may take several runs: after a crash, an outage or a bad
+ending. All of those tries share the one cap. docs/hosting.md has the rules.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from decimal import Decimal
+from hashlib import sha256
+from pathlib import Path
+from typing import NamedTuple
+
+from ..audit import AuditLog
+from ..billing import usd_text
+from ..errors import ModelError, RecordError
+from ..model import Model
+from ..run import Result, Run, current_run
+from ..stopping import Ending
+from ..supervising import supervised
+from .claims import claimed
+from .logs import LOG
+from .outages import is_outage, probe
+from .state import Database
+from .text import visible
+from .workqueue import Later
+
+FILE = "unfinished.db"
+FORMAT_1 = """
+CREATE TABLE pieces (
+    key TEXT PRIMARY KEY, about TEXT, spent_usd TEXT, why TEXT, used_up_usd TEXT, paused_run TEXT
+);
+CREATE INDEX by_run ON pieces (paused_run);
+CREATE TABLE outage (why TEXT)
+"""
+
+
+class Piece(NamedTuple):
+    """One piece of work, such as an email, that has had at least one try."""
+
+    key: str
+    about: str  # how a person would know it
+    spent_usd: str = "0"  # by all tries. A model call that is under way counts at its worst case
+    why: str = "Its last try was cut off."
+    used_up_usd: str | None = None  # the cap that it has used up, if it has
+    paused_run: str | None = None  # the run in which it waits for a person's answer
+
+    @property
+    def id(self) -> str:
+        """A name that is short enough to type."""
+        return sha256(self.key.encode()).hexdigest()[:10]
+
+
+class UnfinishedWork:
+    """One workdir's unfinished pieces. Any number of threads and processes may share them."""
+
+    def __init__(self, workdir: str | Path) -> None:
+        self.workdir = Path(workdir)
+        self.db = Database(self.workdir / FILE, [FORMAT_1])
+
+    @contextmanager
+    def attempt(self, key: str, about: str, spent_usd: str = "0") -> Iterator[Attempt]:
+        """One try at the work that `key` names. Run its agent inside the `with` block.
+
+        The piece stays unfinished unless you call `finish` or `keep_or_finish` on the attempt.
+        `spent_usd` is what it cost before it first came here.
+        """
+        with claimed(self.workdir, f"piece {key}", wait=True):
+            attempt = Attempt(self, self.get(key) or Piece(key, visible(about), spent_usd))
+            with attempt.under_way():
+                yield attempt
+
+    def get(self, key: str) -> Piece | None:
+        rows = self.db.rows("SELECT * FROM pieces WHERE key = ?", key)
+        return Piece(*rows[0]) if rows else None
+
+    def pieces(self) -> list[Piece]:
+        return [Piece(*row) for row in self.db.rows("SELECT * FROM pieces ORDER BY about")]
+
+    def needs_another_try(self, key: str) -> bool:
+        """Whether this work was begun, is not finished, and waits for no approval."""
+        piece = self.get(key)
+        return piece is not None and piece.paused_run is None
+
+    def cap_is_used_up(self, key: str, cap: Decimal) -> Later | None:
+        """Why this work must wait for a person, or None if another try fits under `cap`."""
+        piece = self.get(key)
+        if piece is None or piece.used_up_usd is None or cap > Decimal(piece.used_up_usd):
+            return None
+        return Later(
+            f"{piece.about} has used up its cap of ${cap}, so it waits for a person. To give it a "
+            f'new one: python3 -m kettle retry {piece.id} --workdir "{self.workdir}"',
+            step_aside=True,
+        )
+
+    def retry(self, piece: Piece, person: str) -> None:
+        """Give a piece a fresh cap. Only a person may, and the log says who did."""
+        with AuditLog(self.workdir / LOG).open("") as log:
+            fields = {"about": piece.about, "spent_usd": piece.spent_usd, "person": person}
+            log.write("retry", fields, sync=True)
+        sql = "UPDATE pieces SET spent_usd = '0', used_up_usd = NULL, why = ? WHERE key = ?"
+        self.db.rows(sql, f"{visible(person)} gave it a new cap.", piece.key)
+
+    def close(self) -> None:
+        self.db.close()
+
+
+class Attempt:
+    """One try. It holds the runs that start during it to what is left of their piece's cap."""
+
+    def __init__(self, work: UnfinishedWork, piece: Piece) -> None:
+        self._work, self._piece = work, piece
+        self._is_first = not Decimal(piece.spent_usd)
+        self._runs: list[Run] = []  # child runs too
+        self._refusal: Later | None = None
+        self._is_settled = False
+
+    @property
+    def model_error(self) -> ModelError | None:
+        """The error of the model's service that ended one of the runs, if any did."""
+        return next(filter(None, (ending.model_error for ending in self._endings())), None)
+
+    @property
+    def setback(self) -> Later | None:
+        """Why this try is no verdict on the work: an outage, or a cap that earlier tries used."""
+        if self._refusal:
+            return self._refusal
+        if (error := self.model_error) and is_outage(error):
+            return Later(f"{self._piece.about} waits: {error}", step_aside=True, wait=error.wait)
+        if self._ran_out_of_money() and not self._is_first:
+            return Later(f"{self._piece.about} waits: its cap is used up.", step_aside=True)
+        return None
+
+    def finish(self) -> None:
+        """The work has its outcome, so it gets no further try."""
+        self._is_settled = True
+        if self._work.get(self._piece.key):
+            self._work.db.rows("DELETE FROM pieces WHERE key = ?", self._piece.key)
+
+    def keep_or_finish(self, result: Result, still_waits: bool = False) -> None:
+        """Finish the work if its run is done. If the run waits for a person, so does the work."""
+        if result.status == "done":
+            self.finish()
+        elif result.status == "waiting" or still_waits:
+            why = "It waits for a person's approval."
+            self._store(self._piece._replace(why=why, used_up_usd=None, paused_run=result.run_id))
+        elif self._runs:
+            self._store(self._after_a_bad_ending())
+        self._is_settled = True
+
+    @contextmanager
+    def under_way(self) -> Iterator[None]:
+        """Watch the runs of this try, and afterwards write down how they ended."""
+        try:
+            with supervised(self._admit):
+                yield
+        finally:
+            if is_outage(self.model_error):
+                self._work.db.rows("INSERT INTO outage VALUES (?)", visible(str(self.model_error)))
+            if (self._runs or self._piece.paused_run) and not self._is_settled:
+                self._store(self._after_a_bad_ending())
+
+    def _admit(self, run: Run, model: Model) -> Ending | None:
+        if current_run() is None:  # a child run is already held to its parent's budget
+            run.budget.on_charge = self._charge
+            # A resumed run knows what was spent, and its approved call must not wait any longer.
+            if run.first_event == "run_start":
+                run.budget.spent_before += Decimal(self._piece.spent_usd)
+                used_up = self._work.cap_is_used_up(self._piece.key, run.budget.limit)
+                self._refusal = used_up or self._service_is_out(run, model)
+        if self._refusal:
+            return Ending("error", str(self._refusal))
+        self._runs.append(run)
+        return None
+
+    def _service_is_out(self, run: Run, model: Model) -> Later | None:
+        if not self._work.db.rows("SELECT 1 FROM outage LIMIT 1"):
+            return None
+        if error := probe(run, model):
+            return Later(f"Work waits until the model answers again. {error}", wait=error.wait)
+        self._work.db.rows("DELETE FROM outage")
+        return None
+
+    def _charge(self, amount: Decimal) -> None:
+        """A reservation is on the disk before its call is made, so a kill cannot hide a cost."""
+        if not amount:
+            return
+        spent = usd_text(Decimal(self._piece.spent_usd) + amount)
+        piece = self._piece._replace(spent_usd=spent)
+        if amount > 0:
+            self._store(piece, tell_log=False)
+        else:
+            with suppress(RecordError):  # the worst case stays counted, and the bill is written
+                self._store(piece, tell_log=False)
+
+    def _after_a_bad_ending(self) -> Piece:
+        reasons = [ending.text for ending in self._endings() if ending.status != "done"]
+        piece = self._piece._replace(paused_run=None, used_up_usd=None)
+        # A run that is resumed after a crash has no money by design, whatever its piece has left.
+        is_resumed = not self._runs or self._runs[0].first_event == "run_resume"
+        if self._ran_out_of_money() and Decimal(piece.spent_usd) and not is_resumed:
+            piece = piece._replace(used_up_usd=usd_text(self._runs[0].budget.limit))
+        return piece._replace(why=visible(reasons[0]) if reasons else "Its last try was cut off.")
+
+    def _endings(self) -> list[Ending]:
+        return [run.ending for run in self._runs if run.ending]
+
+    def _ran_out_of_money(self) -> bool:
+        return any(ending.status == "budget" for ending in self._endings())
+
+    def _store(self, piece: Piece, tell_log: bool = True) -> None:
+        with self._work.db.transaction(tell_log) as db:
+            db.execute("REPLACE INTO pieces VALUES (?, ?, ?, ?, ?, ?)", piece)
+        self._piece = piece
+
+
+@contextmanager
+def going_on_with(workdir: Path, run_id: str) -> Iterator[Attempt | None]:
+    """The try that a paused run belongs to, or None if its program keeps no unfinished work."""
+    if not (workdir / FILE).exists():
+        yield None
+        return
+    with closing(UnfinishedWork(workdir)) as work:
+        rows = work.db.rows("SELECT key FROM pieces WHERE paused_run = ?", run_id)
+        if not rows:
+            yield None
+            return
+        with work.attempt(rows[0]["key"], "") as attempt:
+            yield attempt
