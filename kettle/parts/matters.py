@@ -7,19 +7,27 @@ import re
 from hashlib import sha256
 from typing import Any
 
+from ..model import ToolCall
 from .ids import spelling
 
 NAMES_A_THING = re.compile(r"(?i:(^|_)(id|no|nr|number))$|Id$")
 
 
-def matter_of(tool: str, args: Any) -> str:
+def matter_of(call: ToolCall) -> str:
     """The same for two calls of one tool that differ only in their amounts, or in spelling.
 
     After a no to refunding 149 euros for order A-2002, 50 euros for a-2002 is no new question.
     """
+    args = call.args
     if isinstance(args, dict):
         args = {name: value for name, value in args.items() if not _is_amount(name, value)} or args
-    return sha256(json.dumps([tool, _plain(args)], sort_keys=True).encode()).hexdigest()[:32]
+    return matter_with_amounts(ToolCall(call.name, args))
+
+
+def matter_with_amounts(call: ToolCall) -> str:
+    """The same only for two calls that differ in nothing but spelling."""
+    plain = json.dumps([call.name, _plain(call.args)], sort_keys=True)
+    return sha256(plain.encode()).hexdigest()[:32]
 
 
 def _is_amount(name: str, value: object) -> bool:

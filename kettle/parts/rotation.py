@@ -22,6 +22,8 @@ def rotate(log: Path, accept_loss: str = "") -> Path | None:
     A workdir that has lost something is refused, because a new log would hide the loss. With
     `accept_loss`, a person's reason, the new log records both and takes the stores as they are.
     """
+    if not (log.exists() or stores_beside(log) or find_loss(log)):
+        raise InputError(f"{log}: no such file, so there is no log to close.")
     with locked(f"{log}.lock"):  # one rotation at a time
         loss = find_loss(log)
         if loss and not accept_loss:

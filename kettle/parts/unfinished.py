@@ -6,8 +6,9 @@ ending. All of those tries share the one cap. docs/hosting.md has the rules.
 
 from __future__ import annotations
 
+import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from decimal import Decimal
 from hashlib import sha256
 from pathlib import Path
@@ -28,11 +29,12 @@ from .text import visible
 from .workqueue import Later
 
 FILE = "unfinished.db"
+WAITS = "It waits for a person's approval."
+CUT_OFF = "Its last try was cut off."
 FORMAT_1 = """
-CREATE TABLE pieces (
-    key TEXT PRIMARY KEY, about TEXT, spent_usd TEXT, why TEXT, used_up_usd TEXT, paused_run TEXT
-);
-CREATE INDEX by_run ON pieces (paused_run);
+CREATE TABLE pieces (key TEXT PRIMARY KEY, about TEXT, spent_usd TEXT, why TEXT, used_up_usd TEXT);
+CREATE TABLE paused (run TEXT PRIMARY KEY, key TEXT);
+CREATE INDEX by_key ON paused (key);
 CREATE TABLE outage (why TEXT)
 """
 
@@ -43,9 +45,8 @@ class Piece(NamedTuple):
     key: str
     about: str  # how a person would know it
     spent_usd: str = "0"  # by all tries. A model call that is under way counts at its worst case
-    why: str = "Its last try was cut off."
+    why: str = CUT_OFF
     used_up_usd: str | None = None  # the cap that it has used up, if it has
-    paused_run: str | None = None  # the run in which it waits for a person's answer
 
     @property
     def id(self) -> str:
@@ -81,8 +82,10 @@ class UnfinishedWork:
 
     def needs_another_try(self, key: str) -> bool:
         """Whether this work was begun, is not finished, and waits for no approval."""
-        piece = self.get(key)
-        return piece is not None and piece.paused_run is None
+        return self.get(key) is not None and not self.waits_for_approval(key)
+
+    def waits_for_approval(self, key: str) -> bool:
+        return bool(self.db.rows("SELECT 1 FROM paused WHERE key = ?", key))
 
     def cap_is_used_up(self, key: str, cap: Decimal) -> Later | None:
         """Why this work must wait for a person, or None if another try fits under `cap`."""
@@ -116,6 +119,7 @@ class Attempt:
         self._runs: list[Run] = []  # child runs too
         self._refusal: Later | None = None
         self._is_settled = False
+        self.resumes = ""  # the paused run that this try goes on with, if any
 
     @property
     def model_error(self) -> ModelError | None:
@@ -135,20 +139,23 @@ class Attempt:
 
     def finish(self) -> None:
         """The work has its outcome, so it gets no further try."""
+        key = self._piece.key
+        if self._work.get(key):
+            with self._settling() as db:
+                if not self._work.waits_for_approval(key):  # another run still needs its total
+                    db.execute("DELETE FROM pieces WHERE key = ?", (key,))
         self._is_settled = True
-        if self._work.get(self._piece.key):
-            self._work.db.rows("DELETE FROM pieces WHERE key = ?", self._piece.key)
 
     def keep_or_finish(self, result: Result, still_waits: bool = False) -> None:
         """Finish the work if its run is done. If the run waits for a person, so does the work."""
         if result.status == "done":
             self.finish()
         elif result.status == "waiting" or still_waits:
-            why = "It waits for a person's approval."
-            self._store(self._piece._replace(why=why, used_up_usd=None, paused_run=result.run_id))
-        elif self._runs:
-            self._store(self._after_a_bad_ending())
-        self._is_settled = True
+            with self._settling() as db:
+                db.execute("INSERT INTO paused VALUES (?, ?)", (result.run_id, self._piece.key))
+                self._store(self._piece._replace(why=WAITS, used_up_usd=None))
+        else:
+            self._keep_after_a_bad_ending()
 
     @contextmanager
     def under_way(self) -> Iterator[None]:
@@ -159,15 +166,15 @@ class Attempt:
         finally:
             if is_outage(self.model_error):
                 self._work.db.rows("INSERT INTO outage VALUES (?)", visible(str(self.model_error)))
-            if (self._runs or self._piece.paused_run) and not self._is_settled:
-                self._store(self._after_a_bad_ending())
+            if not self._is_settled:
+                self._keep_after_a_bad_ending()
 
     def _admit(self, run: Run, model: Model) -> Ending | None:
         if current_run() is None:  # a child run is already held to its parent's budget
             run.budget.on_charge = self._charge
-            # A resumed run knows what was spent, and its approved call must not wait any longer.
-            if run.first_event == "run_start":
-                run.budget.spent_before += Decimal(self._piece.spent_usd)
+            before = Decimal(self._piece.spent_usd) - run.budget.spent
+            run.budget.spent_before = max(run.budget.spent_before, before)
+            if not self.resumes:  # an approved call must not wait any longer
                 used_up = self._work.cap_is_used_up(self._piece.key, run.budget.limit)
                 self._refusal = used_up or self._service_is_out(run, model)
         if self._refusal:
@@ -188,21 +195,31 @@ class Attempt:
         if not amount:
             return
         spent = usd_text(Decimal(self._piece.spent_usd) + amount)
-        piece = self._piece._replace(spent_usd=spent)
-        if amount > 0:
-            self._store(piece, tell_log=False)
-        else:
-            with suppress(RecordError):  # the worst case stays counted, and the bill is written
-                self._store(piece, tell_log=False)
+        try:
+            with self._work.db.transaction(tell_log=False):
+                self._store(self._piece._replace(spent_usd=spent))
+        except RecordError:
+            if amount > 0:  # if only a refund is lost, the worst case stays counted, which is safe
+                raise
 
-    def _after_a_bad_ending(self) -> Piece:
+    def _keep_after_a_bad_ending(self) -> None:
+        if not (self._runs or self.resumes):  # nothing was tried, so nothing has changed
+            return
         reasons = [ending.text for ending in self._endings() if ending.status != "done"]
-        piece = self._piece._replace(paused_run=None, used_up_usd=None)
+        why, used_up = visible(reasons[0]) if reasons else CUT_OFF, None
         # A run that is resumed after a crash has no money by design, whatever its piece has left.
-        is_resumed = not self._runs or self._runs[0].first_event == "run_resume"
-        if self._ran_out_of_money() and Decimal(piece.spent_usd) and not is_resumed:
-            piece = piece._replace(used_up_usd=usd_text(self._runs[0].budget.limit))
-        return piece._replace(why=visible(reasons[0]) if reasons else "Its last try was cut off.")
+        if self._ran_out_of_money() and Decimal(self._piece.spent_usd) and not self.resumes:
+            used_up = usd_text(self._runs[0].budget.limit)
+        with self._settling():
+            self._store(self._piece._replace(why=why, used_up_usd=used_up))
+
+    @contextmanager
+    def _settling(self) -> Iterator[sqlite3.Connection]:
+        """The one transaction that says how this try ended."""
+        with self._work.db.transaction() as db:
+            db.execute("DELETE FROM paused WHERE run = ?", (self.resumes,))
+            yield db
+        self._is_settled = True
 
     def _endings(self) -> list[Ending]:
         return [run.ending for run in self._runs if run.ending]
@@ -210,9 +227,8 @@ class Attempt:
     def _ran_out_of_money(self) -> bool:
         return any(ending.status == "budget" for ending in self._endings())
 
-    def _store(self, piece: Piece, tell_log: bool = True) -> None:
-        with self._work.db.transaction(tell_log) as db:
-            db.execute("REPLACE INTO pieces VALUES (?, ?, ?, ?, ?, ?)", piece)
+    def _store(self, piece: Piece) -> None:
+        self._work.db.rows("REPLACE INTO pieces VALUES (?, ?, ?, ?, ?)", *piece)
         self._piece = piece
 
 
@@ -223,9 +239,10 @@ def going_on_with(workdir: Path, run_id: str) -> Iterator[Attempt | None]:
         yield None
         return
     with closing(UnfinishedWork(workdir)) as work:
-        rows = work.db.rows("SELECT key FROM pieces WHERE paused_run = ?", run_id)
+        rows = work.db.rows("SELECT key FROM paused WHERE run = ?", run_id)
         if not rows:
             yield None
             return
         with work.attempt(rows[0]["key"], "") as attempt:
+            attempt.resumes = run_id
             yield attempt

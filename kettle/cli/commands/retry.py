@@ -37,7 +37,7 @@ def run(args: argparse.Namespace) -> int:
     chosen = _chosen(found, args)
     for work, piece in chosen:
         work.retry(piece, login_name())
-        print(f"{piece.about} has a new cap. Its agent takes it up at the next chance.")
+        print(f"{piece.about} has a new cap. It is tried again when its agent next comes to it.")
     if not chosen:
         print("No work has used up its cap.")
     return 0
@@ -54,7 +54,7 @@ def _chosen(found: Found, args: argparse.Namespace) -> Found:
         chosen = [(work, piece) for work, piece in found if args.id in (piece.id, piece.key)]
         if not chosen:
             raise InputError(f'No unfinished work {args.id}. "python3 -m kettle retry" lists it.')
-        if chosen[0][1].paused_run:
+        if any(work.waits_for_approval(piece.key) for work, piece in chosen):
             raise InputError(f'{args.id} waits for an answer. See "python3 -m kettle approvals".')
     if len(folders := sorted({short_path(work.workdir) for work, _ in chosen})) > 1:
         raise InputError(f"Work waits in {' and '.join(folders)}. Choose with --workdir.")
@@ -70,6 +70,6 @@ def _entry(work: UnfinishedWork, piece: Piece) -> str:
     if piece.used_up_usd:
         command = command_line("-m", "kettle", "retry", piece.id, "--workdir", work.workdir)
         lines.append(f"  Its cap is used up. To give it a new one: {paint(command, 'cyan')}")
-    elif not piece.paused_run:
-        lines.append("  Its agent will try it again.")
+    elif work.needs_another_try(piece.key):
+        lines.append("  It is tried again when its agent next comes to it.")
     return "\n".join(lines)

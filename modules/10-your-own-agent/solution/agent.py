@@ -17,6 +17,7 @@ from kettle.parts.approvals import Approvals, Terms
 from kettle.parts.evals import Trial
 from kettle.parts.handover import handover
 from kettle.parts.text import PROSE, visible
+from kettle.parts.unfinished import UnfinishedWork
 from kettle.scripted import ScriptedModel
 
 from books import Books
@@ -76,7 +77,8 @@ def work_tickets(args: argparse.Namespace) -> bool:
     if is_test and args.live:
         raise InputError("The free test never uses Claude. Use: run TICKET --live")
     workdir = lab.free_test_workdir(args) if is_test else lab.real_workdir(args)
-    books, approvals, all_well = Books(workdir), Approvals(workdir), True
+    books, approvals, unfinished = Books(workdir), Approvals(workdir), UnfinishedWork(workdir)
+    all_well = True
     if is_test:
         books.clear()
         approvals.clear()
@@ -86,7 +88,10 @@ def work_tickets(args: argparse.Namespace) -> bool:
         settings = {**approving.settings_of(args), "ticket": ticket}
         # Safe to repeat after a crash, because an order is refunded once.
         terms = Terms(script=__file__, settings=settings, safe_to_repeat=True)
-        result = approvals.run(agent, ticket.text, terms)
+        # All tries at a ticket share its one cap, and none starts during an outage.
+        with unfinished.attempt(ticket.ticket_id, f"Ticket {ticket.ticket_id}") as attempt:
+            result = approvals.run(agent, ticket.text, terms)
+            attempt.keep_or_finish(result)
         lab.print_result(result)
         print()
         all_well &= result.status in ("done", "waiting")
