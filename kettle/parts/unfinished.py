@@ -1,7 +1,7 @@
 """Work that was tried and is not finished: what it has cost so far, and what it waits for.
 
 A run has a cap, but one email or order may take several runs: after a crash, an outage or a bad
-ending. All of those tries share the one cap. docs/hosting.md has the rules.
+ending. All of those tries share the one cap. docs/workdirs.md has the rules.
 """
 
 from __future__ import annotations
@@ -87,11 +87,15 @@ class UnfinishedWork:
     def waits_for_approval(self, key: str) -> bool:
         return bool(self.db.rows("SELECT 1 FROM paused WHERE key = ?", key))
 
-    def cap_is_used_up(self, key: str, cap: Decimal) -> Later | None:
+    def cap_is_used_up(self, key: str, cap: Decimal = ZERO) -> Later | None:
         """Why this work must wait for a person, or None if another try fits under `cap`."""
         piece = self.get(key)
         if piece is None or piece.used_up_usd is None or cap > Decimal(piece.used_up_usd):
             return None
+        return self.needs_a_person(piece, piece.used_up_usd)
+
+    def needs_a_person(self, piece: Piece, cap: str) -> Later:
+        """What to tell whoever runs the agent about work that has used up this cap."""
         return Later(
             f"{piece.about} has used up its cap of ${cap}, so it waits for a person. To give it a "
             f'new one: python3 -m kettle retry {piece.id} --workdir "{self.workdir}"',
@@ -134,7 +138,7 @@ class Attempt:
         if (error := self.model_error) and is_outage(error):
             return Later(f"{self._piece.about} waits: {error}", step_aside=True, wait=error.wait)
         if self._ran_out_of_money() and not self._is_first:
-            return Later(f"{self._piece.about} waits: its cap is used up.", step_aside=True)
+            return self._work.needs_a_person(self._piece, usd_text(self._runs[0].budget.limit))
         return None
 
     def finish(self) -> None:

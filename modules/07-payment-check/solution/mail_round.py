@@ -64,4 +64,6 @@ def _work_one(email: Email, work: Work, books: Books, unfinished: UnfinishedWork
     print()
     if result.status not in ("done", "waiting"):
         notice(f"{heading} is not finished. It may hold invoices that were not requested.")
+        if result.status == "budget" and (used_up := unfinished.cap_is_used_up(email.digest)):
+            notice(used_up)
     return result.status in ("done", "waiting")
