@@ -77,6 +77,7 @@ def test_no_path_leads_out_or_hangs(root, call, tool):
 @posix
 def test_secrets_are_never_listed_read_or_searched(root, call):
     names = [".env", ".ENV.local", "prod.env", ".git/config", "id_ed25519", "tls.pem", ".npmrc"]
+    names += [".env~", "prod.env.bak", "credentials", "api_key.txt", "#.env#", "secrets.json.bak"]
     files = {**dict.fromkeys([*names, "audit.jsonl"], SECRET), "deploy": KEY}
     files["account.json"] = b'{"private_key": "%s"}' % KEY.replace(b"\n", b"\\n")
     write_files(files, root)
@@ -93,6 +94,29 @@ def test_secrets_are_never_listed_read_or_searched(root, call):
 def test_code_that_only_mentions_a_key_can_be_read(root, call):
     write_files({"keys.py": b'HEADER = "-----BEGIN PRIVATE KEY-----"\n'}, root)
     assert call("read_file", "keys.py").startswith("HEADER")
+
+
+def test_code_with_a_name_like_a_secrets_can_be_read(root, call):
+    names = ["environment.py", "keyboard.py", "secrets.py", "tokenizer.py"]
+    write_files(dict.fromkeys(names, b"needle"), root)
+    assert call("list_files").splitlines() == ["README.md", *names]
+    assert [call("read_file", name) for name in names] == ["needle"] * 4
+
+
+@posix
+def test_what_git_ignores_is_never_listed_read_or_searched(root, call):
+    rules = {".gitignore": b"*.csv\n!menu.csv\nmine/\nshortcut\n", "src/.gitignore": b"/local.py"}
+    names = ["customers.csv", "mine/plans.txt", "src/local.py"]
+    write_files({**rules, **dict.fromkeys(names, SECRET), "menu.csv": b"Tea."}, root)
+    links = {"list.txt": "customers.csv", "other": "mine", "shortcut": "README.md"}
+    for name, target in links.items():
+        (root / name).symlink_to(target)
+    for path in [*names, *links, "mine", "other/plans.txt", "src/../customers.csv", "MINE/absent"]:
+        for tool in TOOLS:
+            with pytest.raises(ToolError, match="off limits"):
+                call(tool, path)
+    assert call("list_files") == ".gitignore\nREADME.md\nmenu.csv\nsrc/"
+    assert call("search_files") == "[No match for: needle]"
 
 
 def test_a_listing_marks_folders_and_leaves_out_the_noise(root, call):

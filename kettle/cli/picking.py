@@ -5,6 +5,8 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
+from ..parts.secret_files import has_secret_name
+
 Files = dict[str, bytes]  # content by path, with forward slashes
 
 SUFFIXES = {".py", ".json", ".md", ".txt", ".csv", ".eml", ".toml", ".tmpl", ".typed"}
@@ -15,6 +17,12 @@ SKIPPED_FOLDERS = {"__pycache__", "_kit", "runs", "venv", "node_modules"}
 
 def pick(folder: Path, prefix: str = "") -> Files:
     """The shippable files under `folder`, each named `prefix` + its path within it."""
+    files = pick_with_secrets(folder)
+    return {prefix + name: files[name] for name in files if not has_secret_name(name)}
+
+
+def pick_with_secrets(folder: Path, prefix: str = "") -> Files:
+    """Also those named like secrets. A lesson's sample data may have a made-up secrets.json."""
     files = {}
     for parent, folders, names in os.walk(folder):
         folders[:] = [name for name in folders if name[0] != "." and name not in SKIPPED_FOLDERS]

@@ -4,26 +4,16 @@ from __future__ import annotations
 
 import heapq
 import os
-import re
-from fnmatch import translate
 from pathlib import Path
 
 from kettle import InputError, ToolError
+from kettle.parts.gitignore import GitIgnore
+from kettle.parts.secret_files import holds_private_key, is_secret
 
 # Left out of listings and searches because they are large and nobody wrote them by hand.
 NOISE = {"node_modules", "venv", "dist", "__pycache__", ".tox", ".hypothesis"}
 NOISE |= {".mypy_cache", ".pytest_cache", ".ruff_cache", ".DS_Store"}
-SECRET_NAMES = """
-    .env .env[._-]* .envrc *.env .git .hg .svn .ssh .gnupg .aws .azure .kube .docker
-    .netrc _netrc .npmrc .pypirc .pgpass .htpasswd .git-credentials .*_history
-    id_rsa* id_dsa* id_ecdsa* id_ed25519* *.pem *.key *.p8 *.p12 *.pfx *.ppk *.jks *.keystore
-    .secrets credentials.json credentials.toml secrets.json secrets.toml secrets.y*ml
-    *.tfstate *.tfstate.* *.tfvars audit*.jsonl*
-"""
-SECRET_NAME = re.compile("|".join(map(translate, SECRET_NAMES.split())), re.IGNORECASE)
-# The line that opens a key, and the start of the key itself. Code may well mention only the line.
-PRIVATE_KEY = re.compile(rb"PRIVATE KEY(?: BLOCK)?-----(?:\s|\\[rn]){1,40}[\w+/-]{7}")
-KEY_BYTES = 16_000  # how far into a file to look for one
+KEY_BYTES = 16_000  # how far into a file to look for a private key
 
 
 class Project:
@@ -33,6 +23,7 @@ class Project:
             raise InputError(f"{root} is not a folder, so there is no project to ask about.")
         if is_secret(self.root.name):
             raise InputError(f"{root} is a folder of secrets, not a project.")
+        self.ignored = GitIgnore(self.root)
 
     def locate(self, path: str) -> Path:
         """The real place of a file or folder that the model may see. Otherwise a ToolError."""
@@ -42,12 +33,13 @@ class Project:
             tidy = os.path.normpath(path)
             real = self._inside(tidy)
             self._refuse_secrets(tidy, real)
+            self._refuse_ignored(tidy, real)
             # Ask about the path as given: resolve() may give up halfway at a loop of links.
             if not (self.root / tidy).exists():
                 raise ToolError(f"There is no {path}. Use list_files to see what there is.")
             if not (real.is_file() or real.is_dir()):  # to open a pipe is to wait for ever
                 raise ToolError(f"{path} is not an ordinary file or folder.")
-            if real.is_file() and PRIVATE_KEY.search(read_bytes(real, 0, KEY_BYTES)):
+            if real.is_file() and holds_private_key(read_bytes(real, 0, KEY_BYTES)):
                 raise off_limits(path)
         except (OSError, ValueError, RuntimeError):  # too long, a NUL in it, a loop of links
             raise ToolError(f"{path[:200]!r} is not a path that can be opened.") from None
@@ -65,6 +57,11 @@ class Project:
         # TODO 2: Raise off_limits(path) if is_secret(name) holds for any name on the way.
         # A link has two ways: the one that was asked for, and the one that was reached.
 
+    def _refuse_ignored(self, path: str, real: Path) -> None:
+        """What the owner keeps out of git, with a .gitignore file, we keep from the model."""
+        if self.ignored.hides(path) or self.ignored.hides(real):
+            raise ToolError(f"The project tells git to ignore {path}, so it is off limits.")
+
     def shown(self, path: str) -> Path | None:
         """Like `locate`, but None for whatever a listing or a search should pass over."""
         try:
@@ -75,10 +72,6 @@ class Project:
 
 def is_noise(name: str) -> bool:
     return name in NOISE or name.startswith(".venv")
-
-
-def is_secret(name: str) -> bool:
-    return bool(SECRET_NAME.match(name))
 
 
 def outside(path: str) -> ToolError:
