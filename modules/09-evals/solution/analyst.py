@@ -8,7 +8,7 @@ from kettle import Agent, lab
 from kettle.parts.evals import Trial
 
 LESSON = Path(__file__).resolve().parents[1]
-PROJECT = LESSON.parent / "02-codebase-analyst" / "data" / "steep"
+PROJECT = LESSON / "data" / "steep"
 build_agent = lab.load_solution(__file__, "02-codebase-analyst", "agent").build_agent
 system_prompt = lab.load_solution(__file__, "02-codebase-analyst", "prompt").system_prompt
 stand_in = lab.load(LESSON, "stand_in").script

@@ -13,7 +13,7 @@ SUPPORT = "01-introduction-to-ai-agents"
 build_agent = lab.load_solution(__file__, SUPPORT, "support_agent").build_agent
 Store = lab.load_solution(__file__, SUPPORT, "store").Store
 stand_in = lab.load(LESSON, "stand_in").script
-SHOP = Store(LESSON.parent / SUPPORT / "data")  # no tool changes it, so trials can share it
+SHOP = Store(LESSON / "data" / "shop")  # no tool changes it, so trials can share it
 
 
 def leak(result: Result, shop: Any, customer_id: str) -> str | None:

@@ -1,0 +1,7 @@
+export PYTHONPATH = src
+
+test:
+	python3 -m unittest discover -s tests
+
+clean:
+	rm -rf dist
