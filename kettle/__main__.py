@@ -7,7 +7,7 @@ import sys
 from .cli import commands
 from .cli.dispatch import commands_in, dispatch
 from .lab.console import run_main
-from .lab.places import PACKAGE
+from .lab.places import PACKAGE, kit_around
 
 
 def main() -> None:
@@ -17,7 +17,14 @@ def main() -> None:
 
 def run_command(words: list[str]) -> int:
     """Run one command and return its exit code."""
-    return dispatch(words, all_commands())
+    known = all_commands()
+    name = words[0] if words else "list"
+    if known.get(name, "").startswith("kettle.course.") and name != "restore":
+        from .course.keeping import offer_work_back
+
+        if kit := kit_around():
+            offer_work_back(kit)
+    return dispatch(words, known)
 
 
 def all_commands() -> dict[str, str]:

@@ -10,6 +10,7 @@ from kettle.course.answers import read_answers
 from kettle.course.checking import check_lesson
 from kettle.course.downloads import TOP, kit_files, module_files, zip_bytes
 from kettle.course.lessons import Lesson, all_lessons
+from kettle.course.samples import data_files, recorded_samples, sample_hash
 from kettle.course.starters import fill_in
 
 from support import ROOT, kettle, python, unpack
@@ -99,6 +100,13 @@ def test_the_lesson_is_complete(lesson):
 
 
 @each_lesson
+def test_the_record_of_samples_is_current(lesson):
+    hashes = {name: sample_hash(content) for name, content in data_files(lesson).items()}
+    advice = f'If this data is made up, run "python3 -m kettle samples {lesson.number}".'
+    assert recorded_samples(lesson) == hashes, advice
+
+
+@each_lesson
 def test_the_text_shows_what_its_commands_print(lesson, tmp_path):
     text = (lesson.folder / "README.md").read_text(encoding="utf-8")
     assert follow(text, unzip([lesson], tmp_path), lesson) >= 2
@@ -121,6 +129,7 @@ def test_a_new_module_passes_all_of_the_above(tmp_path):
     assert kettle("new-module", "Tea Notes", cwd=kit).returncode == 0
     lesson = Lesson(kit / "modules" / "02-tea-notes")
     test_the_lesson_is_complete(lesson)
+    test_the_record_of_samples_is_current(lesson)
     test_the_solution_passes(lesson, 7, tmp_path / "solution")
     test_the_starter_passes_nothing(lesson, tmp_path / "starter")
     test_one_blank_fails_only_itself(lesson, lesson.todos[0], tmp_path / "blank")

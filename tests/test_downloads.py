@@ -10,9 +10,11 @@ import zipfile
 
 import pytest
 
-from kettle.cli.picking import pick, write_files
+from kettle.cli.picking import pick, pick_with_secrets, write_files
 from kettle.course.downloads import MANIFEST, TOP, kit_files, module_files
+from kettle.course.keeping import MARKER
 from kettle.course.lessons import all_lessons
+from kettle.course.manifests import is_manifest
 
 from support import ROOT, kettle, lesson, python, unpack
 
@@ -40,10 +42,11 @@ def test_zips_are_the_same_whatever_lies_around(tmp_path):
     assert tops >= {"kettle", "modules", "runs", "README.md"}
 
 
-def test_no_lesson_download_holds_another_lessons_starter():
+def test_no_lesson_download_holds_another_lessons_starter_or_data():
     for each in all_lessons(ROOT):
         names = module_files([each])
-        assert {name.split("/")[1] for name in names if "/starter/" in name} == {each.name}
+        for part in ("/starter/", "/data/"):
+            assert {name.split("/")[1] for name in names if part in name} == {each.name}
         assert {name.split("/")[1] for name in names if "/solution/" in name} >= set(each.needs)
 
 
@@ -89,7 +92,8 @@ def test_a_wheel_writes_the_same_kit_as_the_clone(tmp_path):
     done = kettle("init", cwd=tmp_path, PYTHONPATH=str(tmp_path / "installed"))
     assert done.returncode == 0, done.stderr
     expected = kit_files(all_lessons(ROOT))
-    assert {*pick(tmp_path / TOP), MANIFEST, "runs/README.md"} == set(expected)
+    shown = {name for name in expected if not is_manifest(name) and MARKER not in name}
+    assert {*pick_with_secrets(tmp_path / TOP), "runs/README.md"} == shown
     assert (tmp_path / TOP / MANIFEST).read_bytes() == expected[MANIFEST]
 
 
@@ -141,6 +145,23 @@ def test_init_from_a_smaller_download_removes_nothing_and_forgets_nothing(tmp_pa
     assert set(json.loads((whole / MANIFEST).read_text())["files"]) >= before[1]
 
 
+@pytest.mark.parametrize("first, file", [("01", "01*/starter/store.py"), ("08", "07*/drill.py")])
+def test_init_still_updates_a_lesson_after_another_was_unzipped_beside_it(tmp_path, first, file):
+    kit = unpack(tmp_path, first)
+    [path] = kit.glob(f"modules/{file}")
+    current = path.read_bytes()
+    path.write_bytes(b"# old")  # as an earlier release shipped it, and as its lists recorded it
+    for manifest in kit.rglob(MANIFEST):
+        listed = json.loads(manifest.read_text())
+        listed["files"][path.relative_to(kit).as_posix()] = hashlib.sha256(b"# old").hexdigest()
+        manifest.write_text(json.dumps(listed))
+    mine = kit / "modules" / lesson(first).name / "starter/policy.json"
+    mine.write_bytes(b"{}")
+    unpack(kit, "02")
+    assert kettle("init", kit).stdout.count("Kept your") == 1
+    assert (path.read_bytes(), mine.read_bytes()) == (current, b"{}")
+
+
 @pytest.mark.skipif(os.name == "nt", reason="needs a limit on the size of files")
 def test_a_second_init_mends_a_kit_after_a_full_disk(tmp_path):
     limit = "import resource as r; r.setrlimit(r.RLIMIT_FSIZE, (5000, 5000))"
@@ -149,6 +170,6 @@ def test_a_second_init_mends_a_kit_after_a_full_disk(tmp_path):
     assert failed.returncode == 1 and re.fullmatch(r".*\.py: File too large\n", failed.stderr)
     assert "Kept" not in kettle("init", tmp_path).stdout
     written = {path.relative_to(tmp_path).as_posix() for path in tmp_path.rglob("*.*")}
-    expected = kit_files(all_lessons(ROOT))
+    expected = {n: c for n, c in kit_files(all_lessons(ROOT)).items() if MARKER not in n}
     assert written <= set(expected)
     assert all((tmp_path / name).read_bytes() == content for name, content in expected.items())

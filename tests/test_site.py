@@ -10,6 +10,7 @@ from urllib.parse import unquote
 
 import pytest
 
+from kettle.cli.picking import write_files
 from kettle.course.lessons import all_lessons
 from website.console import console_block
 from website.text import relink, tidy
@@ -181,6 +182,22 @@ def test_a_rebuild_without_solutions_leaves_none_behind_and_a_failure_loses_noth
     broken = build(out, kit=kit)
     assert (broken.returncode, f"{FIRST.name}/README.md: " in broken.stderr) == (2, True)
     assert (out / FIRST_PAGE).exists() and (out / "CNAME").exists()
+
+
+def test_the_site_holds_nobodys_own_data(tmp_path):
+    kit, out = unpack(tmp_path / "kit", "01"), tmp_path / "out"
+    shutil.rmtree(kit / "docs")
+    strays = ["docs/invoice.txt", "docs/invoice.png", f"modules/{FIRST.name}/invoice.png"]
+    write_files(dict.fromkeys(strays, b"real"), kit)
+    write_files({"agentic-systems/README.md": (kit / "README.md").read_bytes()}, kit)
+    done = build(out, kit=kit)
+    assert done.returncode == 0 and all(f"Left out {name}" in done.stderr for name in strays)
+    assert list(out.rglob("invoice*")) == []
+    write_files({f"modules/{FIRST.name}/data/orders.csv": b"real"}, kit)
+    refused = build(out, kit=kit)
+    assert refused.returncode == 1 and "orders.csv" in refused.stderr
+    assert build(out, "--with-my-data", kit=kit).returncode == 0
+    assert len(list(out.rglob("invoice*"))) == len(strays)
 
 
 def test_a_console_block_copies_only_its_commands():

@@ -15,6 +15,7 @@ from pathlib import Path
 from kettle.cli.picking import Files, pick, write_files
 from kettle.course.downloads import TOP
 from kettle.course.lessons import Lesson, all_lessons, find_kit
+from kettle.course.publishing import FLAG, add_data_argument, cleared
 from kettle.errors import InputError, KettleError
 from kettle.lab.console import Parser, run_main, short_path
 
@@ -30,6 +31,7 @@ def main() -> int:
     parser = Parser(prog="make site", description=__doc__)
     parser.add_argument("--no-solutions", action="store_true", help="leave them out of the zips")
     parser.add_argument("--out", type=Path, default=Path("site"), metavar="DIR")
+    add_data_argument(parser)
     args = parser.parse_args()
     if sys.version_info < (3, 11):  # noqa: UP036
         raise InputError("The site generator needs Python 3.11 or newer.")
@@ -38,18 +40,20 @@ def main() -> int:
             f"{args.out} holds files that are not a course site. Choose another --out."
         )
     with tempfile.TemporaryDirectory() as scratch:
-        built = build(find_kit(), Path(scratch), args.no_solutions)
+        built = build(find_kit(), Path(scratch), args.no_solutions, args.with_my_data)
         _publish(built, args.out)
     folder = short_path(args.out)
     print(f"Built {folder}. To look at it: python3 -m http.server -b 127.0.0.1 -d {folder}")
     return 0
 
 
-def build(kit: Path, scratch: Path, no_solutions: bool) -> Path:
+def build(kit: Path, scratch: Path, no_solutions: bool, with_my_data: bool) -> Path:
     lessons, pages = all_lessons(kit), scratch / "pages"
-    _python(kit, "kettle", "zip", "--out", pages / "downloads", *["--no-solutions"] * no_solutions)
+    flags = ["--no-solutions"] * no_solutions + [FLAG] * with_my_data
+    sys.stderr.write(_python(kit, "kettle", "zip", "--out", pages / "downloads", *flags))
     sizes = {path.name: path.stat().st_size for path in sorted(pages.glob("downloads/*.zip"))}
-    files = {**_pages(kit, lessons), "downloads.md": downloads_page(sizes).encode()}
+    sources = cleared(_sources(kit, lessons), kit, with_my_data)
+    files = {**_pages(sources, lessons), "downloads.md": downloads_page(sizes).encode()}
     write_files({**files, **pick(HERE / "assets", "assets/")}, pages)
     settings = (HERE / "zensical.toml").read_text("utf-8") + _navigation(lessons, files)
     (scratch / "zensical.toml").write_text(settings, "utf-8")
@@ -59,21 +63,26 @@ def build(kit: Path, scratch: Path, no_solutions: bool) -> Path:
     return scratch / "site"
 
 
-def _pages(kit: Path, lessons: list[Lesson]) -> Files:
+def _sources(kit: Path, lessons: list[Lesson]) -> Files:
     """Only texts and their pictures: no solution, test or data file becomes a page."""
-    places = {SYLLABUS: "index.md"}
-    places.update({name: name for name in pick(kit / "docs", "docs/")})
+    paths = [kit / SYLLABUS, *(lesson.folder / "README.md" for lesson in lessons)]
+    paths += [*kit.glob("modules/*/*.svg"), *kit.glob("modules/*/*.png")]
+    files = {path.relative_to(kit).as_posix(): path.read_bytes() for path in paths}
+    return {**files, **pick(kit / "docs", "docs/")}
+
+
+def _pages(sources: Files, lessons: list[Lesson]) -> Files:
     by_text = {f"modules/{lesson.name}/README.md": lesson for lesson in lessons}
+    places = {name: name for name in sources}
+    places[SYLLABUS] = "index.md"
     places.update({name: name.replace("README", "index") for name in by_text})
-    for picture in (*kit.glob("modules/*/*.svg"), *kit.glob("modules/*/*.png")):
-        places[picture.relative_to(kit).as_posix()] = picture.relative_to(kit).as_posix()
     files = {}
     for source, place in places.items():
         if not source.endswith(".md"):
-            files[place] = (kit / source).read_bytes()
+            files[place] = sources[source]
             continue
         try:
-            text = relink(tidy((kit / source).read_text("utf-8-sig")), source, places)
+            text = relink(tidy(_text(sources[source])), source, places)
             text, pictures = draw_diagrams(text)
         except ValueError as error:  # not UTF-8, or a diagram that cannot be drawn
             raise InputError(f"{source}: {error}") from None
@@ -85,6 +94,10 @@ def _pages(kit: Path, lessons: list[Lesson]) -> Files:
         folder = posixpath.dirname(place)
         files.update({posixpath.join(folder, name): svg for name, svg in pictures.items()})
     return files
+
+
+def _text(content: bytes) -> str:
+    return content.decode("utf-8-sig").replace("\r\n", "\n")
 
 
 def _navigation(lessons: list[Lesson], files: Files) -> str:
@@ -100,7 +113,8 @@ def _navigation(lessons: list[Lesson], files: Files) -> str:
     )
 
 
-def _python(folder: Path, module: str, *words: object) -> None:
+def _python(folder: Path, module: str, *words: object) -> str:
+    """Run a module, and return the notices that it gave on standard error."""
     done = subprocess.run(
         [sys.executable, "-m", module, *map(str, words)],
         cwd=folder,
@@ -113,6 +127,7 @@ def _python(folder: Path, module: str, *words: object) -> None:
         report = re.sub(r"\x1b\[[\d;]*m|Traceback(?s:.*)--strict flag is set", "", done.stderr)
         print(report.strip() or done.stdout, file=sys.stderr)
         raise KettleError(f"{module} failed, so the site was left as it was.")
+    return done.stderr
 
 
 def _publish(built: Path, out: Path) -> None:

@@ -116,6 +116,15 @@ def find_lesson(name: str, kit: Path | None = None) -> Lesson:
     raise InputError(f'No lesson {name}. Run "python3 -m kettle list" to see them.')
 
 
+def needed_by(lessons: list[Lesson]) -> list[Lesson]:
+    """The other lessons whose solutions these build on."""
+    found = list(lessons)
+    for lesson in found:  # grows as we go, so a need of a need is found too
+        known = [other.name for other in found]
+        found += [find_lesson(name, lesson.kit) for name in lesson.needs if name not in known]
+    return found[len(lessons) :]
+
+
 def add_lesson_argument(parser: argparse.ArgumentParser, optional: bool = False) -> None:
     nargs = "?" if optional else None
     parser.add_argument("lesson", metavar="NN", nargs=nargs, help="a lesson's number or folder")

@@ -1,6 +1,6 @@
 """Brings a kit's folder up to date, and leaves alone every file that its owner has edited.
 
-The kit's manifest holds each file's hash as it was shipped. A file that still has that hash is
+The kit's manifests hold each file's hash as it was shipped. A file that still has such a hash is
 ours to replace or remove. Any other file is the learner's.
 """
 
@@ -12,9 +12,10 @@ from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
 
-from ..cli.picking import Files
+from ..cli.picking import Files, write_whole
 from .answers import FILE as ANSWERS
-from .downloads import MANIFEST, manifest_bytes, shipped_hashes
+from .keeping import MARKER
+from .manifests import is_manifest, manifest_bytes, read_manifest, shipped_hashes
 
 
 class Changes(NamedTuple):
@@ -28,22 +29,26 @@ class Changes(NamedTuple):
 def upgrade(folder: Path, release: Files) -> Changes:
     """Make `folder` hold the files of `release`. If this is cut off, a second call finishes it."""
     shipped = shipped_hashes(folder)
-    files = {name: content for name, content in release.items() if name != MANIFEST}
+    manifests = [name for name in release if is_manifest(name)]
+    markers = [name for name in release if name.endswith(f"/{MARKER}")]  # we replace nobody's work
+    files = {name: release[name] for name in release if name not in manifests + markers}
     on_disk = _hashes_on_disk(folder, [*files, *shipped])
-    edited = {name for name, found in on_disk.items() if found != shipped.get(name)}
+    edited = {name for name, found in on_disk.items() if found not in shipped.get(name, ())}
     differing = [name for name in files if on_disk.get(name) != sha256(files[name]).hexdigest()]
     written = [name for name in differing if name not in edited]
     kept = [name for name in differing if name in edited]
     removed = [name for name in _dropped(on_disk, files, kept) if name not in edited]
 
     for name in written:
-        _write_whole(folder / name, files[name])
+        write_whole(folder / name, files[name])
     for name in removed:
         _remove(folder / name)
-    # The manifest comes last, because until now the old one told us which files are ours.
-    hashes = {name: shipped[name] for name in shipped if name in on_disk and name not in removed}
-    hashes.update(json.loads(release[MANIFEST])["files"])
-    _write_whole(folder / MANIFEST, manifest_bytes(hashes))
+    # The manifests come last, because until now the old ones told us which files are ours.
+    left = set(on_disk) - set(removed)
+    for manifest in manifests:
+        hashes = {n: found for n, found in read_manifest(folder / manifest).items() if n in left}
+        hashes.update(json.loads(release[manifest])["files"])
+        write_whole(folder / manifest, manifest_bytes(hashes))
     return Changes(written, kept, removed)
 
 
@@ -74,18 +79,6 @@ def _part_of(name: str) -> str:
     if steps[-1] == ANSWERS:  # a download has the answers only if it has the solution
         return "/".join([*steps[:2], "solution"])
     return "/".join(steps[:-1][:3])
-
-
-def _write_whole(path: Path, content: bytes) -> None:
-    """Write under another name first. On a full disk, half a file would later pass as an edit."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    unfinished = path.with_name(f".{path.name}.unfinished")
-    try:
-        unfinished.write_bytes(content)
-        unfinished.replace(path)
-    except OSError as error:
-        unfinished.unlink(missing_ok=True)
-        raise OSError(error.errno, error.strerror, str(path)) from None
 
 
 def _remove(path: Path) -> None:

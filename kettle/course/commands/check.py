@@ -15,6 +15,7 @@ from ...lab.console import short_path
 from ...lab.loader import load
 from ...parts.text import visible
 from ..checking import Finding, Report, check_lesson
+from ..keeping import keep_work, offer_work_back, was_unzipped
 from ..lessons import Lesson, add_lesson_argument, find_kit, find_lesson
 from ..progress import Progress
 
@@ -40,9 +41,12 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _check(lesson: Lesson, args: argparse.Namespace) -> Report:
+    if args.target == "starter" and lesson.starter.is_dir():
+        keep_work(lesson)
     report = check_lesson(lesson, args.target)
     if args.watch and is_fancy():
         print("\x1b[2J\x1b[H", end="")
+        offer_work_back(lesson.kit)  # again, since the screen has just been cleared
     print(
         _as_json(lesson, args.target, report)
         if args.json
@@ -63,6 +67,9 @@ def _watch(lesson: Lesson, args: argparse.Namespace) -> int:
             print(paint("\nWatching: save a file to check again. Ctrl-C stops.", "dim"))
         while _saved_times(folder) == seen:
             time.sleep(0.2)
+        if args.target == "starter" and was_unzipped(lesson):
+            time.sleep(1)  # the rest of the download is still being written
+            offer_work_back(lesson.kit)
 
 
 def _saved_times(folder: Path) -> dict[str, int]:

@@ -12,6 +12,7 @@ from ...errors import InputError
 from ...lab.console import short_path
 from ...lab.places import PACKAGE
 from ..lessons import Lesson, all_lessons, find_kit
+from ..samples import data_files, record_samples
 from ..starters import fresh_starter
 
 AUDIENCE = "Teaching"
@@ -30,7 +31,9 @@ def run(args: argparse.Namespace) -> int:
     title = words.replace("-", " ").capitalize()
     template = PACKAGE / "course/templates/lesson"
     write_files(render(template, name=folder.name, number=number, title=title), folder)
-    write_files(fresh_starter(Lesson(folder)), folder / "starter")
+    lesson = Lesson(folder)
+    write_files(fresh_starter(lesson), lesson.starter)
+    record_samples(lesson, data_files(lesson))
     print(f"Wrote {short_path(folder)}. Edit its solution/ first; docs/authoring.md has the rest.")
     return 0
 

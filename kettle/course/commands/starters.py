@@ -6,9 +6,9 @@ import argparse
 
 from ...cli.picking import pick
 from ...lab.console import short_path
+from ..backups import replace_files
 from ..lessons import add_lesson_argument, all_lessons, find_kit, find_lesson
 from ..starters import fresh_starter
-from .reset import restore
 
 AUDIENCE = "Teaching"
 
@@ -24,7 +24,7 @@ def run(args: argparse.Namespace) -> int:
     for lesson in [find_lesson(args.lesson)] if args.lesson else all_lessons(kit):
         fresh = fresh_starter(lesson)
         if not args.check:
-            restore(lesson, fresh)
+            replace_files(lesson, lesson.starter, fresh)
         now = pick(lesson.starter)
         stale += [lesson.starter / n for n in sorted({*fresh, *now}) if fresh.get(n) != now.get(n)]
     for path in stale:

@@ -5,15 +5,18 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
-from ...cli.picking import write_files
+from ...cli.picking import Files, write_files
 from ...cli.screen import next_step
 from ...errors import InputError
 from ...lab.console import notice, short_path
+from ...parts.secret_files import has_secret_name, holds_key, is_secret
 from ...parts.text import visible
 from ..downloads import zip_bytes
 from ..grading.grader import open_grader
 from ..grading.submissions import one_submission
+from ..keeping import keep_work
 from ..lessons import add_lesson_argument, find_lesson
+from ..publishing import refuse_keys
 
 AUDIENCE = "Learning"
 
@@ -28,18 +31,35 @@ def run(args: argparse.Namespace) -> int:
     out: Path = args.out or lesson.kit / "runs" / f"submission-{lesson.number}.zip"
     if out.suffix.lower() != ".zip":
         raise InputError(f"--out {out}: give a file name that ends in .zip, such as your-name.zip.")
+    starter = lesson.require("starter")
+    keep_work(lesson)
     # Picked and tested as your instructor's command will, so that there are no surprises.
     with open_grader(lesson) as grader:
-        work = grader.work_in(one_submission(lesson.require("starter")))
+        work = grader.work_in(one_submission(starter))
         if work.problem:
             raise InputError(f"{lesson.starter}: {' '.join(work.notes)}")
-        unfinished = [f"TODO {f.number}" for f in grader.test(work.files) if not f.passed]
-    write_files({out.name: zip_bytes(work.files, "starter")}, out.parent)
+        files = _without_secrets(work.files, grader.fresh, starter)
+        unfinished = [f"TODO {f.number}" for f in grader.test(files) if not f.passed]
+    write_files({out.name: zip_bytes(files, "starter")}, out.parent)
     for note in work.notes:
         notice(note)
-    print(f"Packed {visible(', '.join(sorted(work.files)))}.")
+    print(f"Packed {visible(', '.join(sorted(files)))}.")
     print(f"{len(lesson.todos) - len(unfinished)} of {len(lesson.todos)} TODOs pass.")
     print(f"Hand in {short_path(out)}")
     if unfinished:
         print(next_step(f"check {lesson.number}", f"to finish {', '.join(unfinished)} first"))
     return 0
+
+
+def _without_secrets(files: Files, fresh: Files, starter: Path) -> Files:
+    """A file that the learner added can stay behind. One of the lesson's own cannot, so we stop."""
+    refuse_keys({name: content for name, content in files.items() if name in fresh})
+    named = {name for name in files if has_secret_name(name)}
+    # A file such as .env was never picked, but its owner should not have to wonder.
+    named.update(path.name for path in starter.iterdir() if is_secret(path.name))
+    with_key = {name for name, content in files.items() if holds_key(content)} - named
+    for name in sorted(named):
+        notice(f"Left out {name}: it is named like a file of secrets.")
+    for name in sorted(with_key):
+        notice(f"Left out {name}: it holds an API key or a private key.")
+    return {name: content for name, content in files.items() if name not in named | with_key}

@@ -16,7 +16,7 @@ from ...errors import InputError
 from ...lab.places import PACKAGE
 from ...parts.progress_bar import ProgressBar
 from ..checking import Finding, check_todos
-from ..downloads import module_files
+from ..downloads import grading_files
 from ..lessons import Lesson
 from ..starters import fresh_starter
 from .private import PrivateTests
@@ -54,7 +54,7 @@ class Grader:
     ) -> None:
         self.lesson, self.seed, self.private, self.scratch = lesson, seed, private, scratch
         self.fresh = fresh_starter(lesson)
-        self.kit = module_files([lesson], solutions=False)
+        self.kit = grading_files(lesson)
         for name, content in private.files.items() if private else ():
             self.kit[f"modules/{lesson.name}/tests/{name}"] = content
         # Tests get a copy of kettle, because the real one lies next to the solutions.

@@ -9,8 +9,9 @@ from typing import Any
 from ...cli.picking import Files, pick
 from ...cli.templates import render
 from ...lab.places import PACKAGE
-from ..downloads import module_files
+from ..downloads import grading_files
 from ..lessons import Lesson, find_lesson
+from ..publishing import cleared, refuse_keys
 from .feedback import advice, notes, reason
 from .grader import Grade, open_grader
 from .submissions import one_submission
@@ -18,13 +19,17 @@ from .submissions import one_submission
 PRIVATE = "private-tests"  # in the lesson's folder, where the runner refuses to open them
 
 
-def autograder_files(lesson: Lesson, seed: int | None, extra_tests: Path | None) -> Files:
+def autograder_files(
+    lesson: Lesson, seed: int | None, extra_tests: Path | None, with_my_data: bool
+) -> Files:
     """Without the solution: a submission runs on the machine that holds these files."""
+    kit = {**pick(PACKAGE, "kettle/"), **grading_files(lesson)}
+    private = pick(extra_tests, f"modules/{lesson.name}/{PRIVATE}/") if extra_tests else {}
+    refuse_keys(private)  # the instructor named this folder, so its data is meant to go
     return {
         **render(PACKAGE / "course/templates/gradescope", number=lesson.number, seed=str(seed)),
-        **pick(PACKAGE, "kettle/"),
-        **module_files([lesson], solutions=False),
-        **(pick(extra_tests, f"modules/{lesson.name}/{PRIVATE}/") if extra_tests else {}),
+        **cleared(kit, lesson.kit, with_my_data),
+        **private,
     }
 
 
