@@ -82,7 +82,9 @@ def test_an_added_file_ships_only_on_purpose_and_a_secret_never(kit, command):
         done.returncode == 0 and files and holding(REAL, files) == holding(b"march.", files) == []
     )
     assert all(done.stderr.count(f"Left out {name}:") == 1 for name in ADDED[:3])
-    shipped = holding(REAL, pack(kit, command, "--with-my-data")[1])
+    done, files = pack(kit, command, "--with-my-data")
+    assert ADDED[0] in done.stderr.partition("your own data is included")[2]
+    shipped = holding(REAL, files)
     assert any(name.endswith("data/march.eml") for name in shipped)
     assert all("march" in name for name in shipped)
 

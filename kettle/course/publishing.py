@@ -46,6 +46,8 @@ def cleared(files: Files, kit: Path, with_my_data: bool = False) -> Files:
             notice(f"Left out {name}: it is not one of the course's files. {FLAG} ships it.")
             del kept[name]
     refuse_keys(kept)
+    if own := [name for name in (*edited, *added) if name in kept]:
+        notice(f"As you asked, your own data is included: {', '.join(own)}.")
     return kept
 
 
