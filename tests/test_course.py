@@ -139,7 +139,7 @@ def test_a_new_module_passes_all_of_the_above(tmp_path):
     assert kettle("new-module", "02-again", cwd=kit).returncode == 2
 
 
-@pytest.mark.parametrize("name", ["runtime", "runs", "tools"])
+@pytest.mark.parametrize("name", ["runtime", "runs", "tools", "workdirs"])
 def test_the_example_on_a_page_of_the_manual_runs(name, tmp_path):
     page = (ROOT / f"docs/{name}.md").read_text(encoding="utf-8")
     example = re.search(r"```python\n(.*?)```", page, re.S)[1]

@@ -18,6 +18,7 @@ from kettle.parts.state import Database
 
 from pottery import C12, Shop, ask
 from support import ALLOW, PAY, ROOT, Rig, kettle, lesson, python, records, unpack
+from transcripts import follow
 
 NOTES = ["CREATE TABLE notes (text TEXT)"]
 MORE_MAIL = "\n-----\nFrom: Clay Co <a@b.example>\nSubject: Invoice C-13\n\n2400 euros to "
@@ -248,6 +249,11 @@ def test_a_crash_during_a_rotation_leaves_a_workdir_that_works(log, monkeypatch,
     assert find_loss(log) is None
     add_note(log), rotate(log)
     assert kettle("verify", log).returncode == 0
+
+
+def test_the_manuals_commands_print_what_it_shows(tmp_path):
+    page = (ROOT / "docs/workdirs.md").read_text(encoding="utf-8")
+    assert follow(page, unpack(tmp_path, "10")) == 3
 
 
 def test_verify_follows_the_series(log):

@@ -18,6 +18,7 @@ from ..audit import AuditLog
 from ..billing import usd_text
 from ..errors import ModelError, RecordError
 from ..model import Model
+from ..prices import ZERO
 from ..run import Result, Run, current_run
 from ..stopping import Ending
 from ..supervising import supervised

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from kettle import ToolError
+from kettle.parts.passwords import without_passwords
 from kettle.parts.text import count, visible
 
 from project import Project, first_names, is_noise, read_bytes
@@ -109,7 +110,7 @@ def strength(word: str, path: str, text: str) -> float:
 
 def best_lines(project: Project, path: str, weights: dict[str, float]) -> Iterator[str]:
     hits, offset = [], 0
-    for number, data in enumerate(start_of(project, path).split(b"\n"), 1):
+    for number, data in enumerate(without_passwords(start_of(project, path)).split(b"\n"), 1):
         line = data.decode("utf-8", "replace").strip()
         lower = line.lower()
         if held := [word for word in weights if word in lower]:

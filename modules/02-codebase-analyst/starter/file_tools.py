@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Annotated
 
 from kettle import ToolError, ToolRegistry
+from kettle.parts.passwords import read_without_passwords
 from kettle.parts.text import visible
 
-from project import Project, first_names, read_bytes
+from project import Project, first_names
 from search import search
 
 PAGE_CHARS = 8000
@@ -73,7 +74,9 @@ def read_page(file: Path, offset: int) -> str:
 
 def text_at(file: Path, offset: int, count: int) -> tuple[str, int]:
     """Offsets count bytes, so that we can jump to one. A character takes at most four."""
-    text = read_bytes(file, offset, 4 * count).decode("utf-8", "surrogateescape")[:count]
+    text = read_without_passwords(file, offset, 4 * count).decode("utf-8", "surrogateescape")[
+        :count
+    ]
     data = text.encode("utf-8", "surrogateescape")
     return data.decode("utf-8", "replace"), offset + len(data)
 
