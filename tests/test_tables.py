@@ -99,7 +99,6 @@ def test_another_value_settles_an_ambiguous_one(read, other, meant):
         ("A;1,000\nB;1,5\nC;1.5", "line 2, column on_shelf: '1,000' could be 1000 or 1"),
         ("A;1\n\nB;2;3", "line 4, column 3"),
         ('"A\n1";1\nB;n/a', "line 4, column on_shelf: 'n/a' is not a number"),
-        ("A;2;", "line 2, column 3: more cells than the header"),
         ("A;" + "9" * 140_000, "line 2: a cell is over 131,072"),
         ("A", "line 2, column on_shelf: it is empty"),
         (";1", "line 2, column product: it is empty"),

@@ -6,6 +6,7 @@ import re
 from decimal import Decimal
 
 MAX_CHARS = 50
+SPREADSHEET_DIGITS = 15  # it turns any further digits of a number into zeros
 CURRENCIES = {"€": "EUR", "eur": "EUR", "euro": "EUR", "euros": "EUR", "£": "GBP", "gbp": "GBP"}
 CURRENCIES.update({"$": "USD", "usd": "USD", "dollar": "USD", "dollars": "USD"})
 # Each pattern is compiled when it is first used, because many scripts never read an amount.
@@ -52,6 +53,9 @@ def readings(text: str) -> dict[str, Decimal]:
         return {}
     if text.isascii() and text.isdigit():  # by far the most common case
         return dict.fromkeys(SPELLINGS, Decimal(text))
+    whole, _, cents = text.partition(".")
+    if text.isascii() and whole.isdigit() and len(cents) == 2 and cents.isdigit():  # and the next
+        return {".": Decimal(whole if cents == "00" else text)}
     if scientific := re.fullmatch(SCIENTIFIC, text.strip()):
         # 4.00E+01 is 40. 1.23E+05 is no number that we can use: its last digits are gone.
         mark, fraction, power = scientific.groups("")
@@ -67,6 +71,23 @@ def readings(text: str) -> dict[str, Decimal]:
             # 40.0 and 40,- are 40, and should print as 40 too.
             found[mark] = Decimal(f"{sign}{whole}.{fraction if fraction.strip('0-') else ''}")
     return found
+
+
+def written_out(text: str) -> str:
+    """An id that a spreadsheet saved as 1.23456E+05 is 123456. Any other text stays as it is.
+
+    Raises a ValueError if digits are gone. A code such as 2E10 has no plus sign, and stays.
+    """
+    found = re.fullmatch(SCIENTIFIC, text)
+    if not found or not found[3].startswith("+") or len(found[3]) < len("+05"):
+        return text
+    exact = readings(text)
+    if not exact or int(found[3]) >= SPREADSHEET_DIGITS:
+        raise ValueError(
+            f"{text[:MAX_CHARS]!r} has lost digits; export it again, and if you open it in a "
+            "spreadsheet, import this column as text"
+        )
+    return f"{min(exact.values()):f}"
 
 
 def currency_of(text: str) -> str | None:

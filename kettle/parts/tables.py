@@ -3,22 +3,21 @@
 from __future__ import annotations
 
 import csv
-import io
-import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from itertools import islice
 from pathlib import Path
 from typing import Any, Callable
 
 from ..errors import InputError
 from ..files import read_limited
-from .amounts import CURRENCIES, currency_of, parse_amount, readings
+from .amounts import CURRENCIES, currency_of, parse_amount, readings, written_out
+from .csv_text import NOT_UTF8, SEPARATORS, Export, Line, exports_in, missing_columns, plain_name
+from .split_numbers import SplitNumbers
 
 MAX_BYTES = 50_000_000
-MAX_TITLE_ROWS = 50
-SEPARATORS = ",;\t|"
-Line = tuple[int, list[str]]  # a row's line number and its cells
+# A row takes some hundred bytes of memory however short it is, so the file's size is no bound.
+MAX_ROWS = 500_000
+MAX_CELLS = 10_000_000  # of the columns that are read
+MAX_SHARED_VALUES = 50_000
 
 
 class Row(dict[str, Any]):
@@ -52,9 +51,17 @@ def parse_table(
     optional: Sequence[str] = (),
 ) -> list[Row]:
     """`read_table` for bytes that came some other way. `source` names them in errors."""
-    lines, header = _find_header(_decode(data, source), source, columns)
-    places = _places(header, source, [*columns, *optional])
-    rows = [_row(line, header[1], places, source) for line in lines if line[1] != header[1]]
+    rows: list[Row] = []
+    most_rows = min(MAX_ROWS, MAX_CELLS // max(1, len(columns) + len(optional)))
+    try:
+        for export in exports_in(data, source, columns):
+            for row in _rows(export, columns, numbers, optional):
+                if len(rows) == most_rows:
+                    cause = f"over the limit of {most_rows:,} rows; leave out those you do not need"
+                    raise InputError(f"{source}, line {row.line}: {cause}")
+                rows.append(row)
+    except UnicodeDecodeError:
+        raise InputError(f"{source}, line {_first_bad_line(data)}: {NOT_UTF8}") from None
     for column in optional:
         for row in rows:
             row[column] = row.get(column) or None
@@ -67,10 +74,10 @@ def parse_table(
 
 def read_any_table(path: Path) -> list[Row]:
     """A table whose columns are not known beforehand. Its first row is taken for the header."""
-    with open(path, "rb") as file:
-        start = _decode(file.readline(100_000), str(path))
-    headers = [next(_lines(start, separator, str(path)), (1, []))[1] for separator in SEPARATORS]
-    return read_table(path, [name for name in max(headers, key=len) if name])
+    with open(path, encoding="utf-8-sig", errors="replace") as file:
+        start = file.readline(100_000).replace("\0", "")  # read_table says what is wrong with it
+    headers = [next(csv.reader([start], delimiter=s, skipinitialspace=True)) for s in SEPARATORS]
+    return read_table(path, [name.strip() for name in max(headers, key=len) if name.strip()])
 
 
 def rows_by(
@@ -91,89 +98,109 @@ def cell_error(source: object, row: Row, column: str, cause: object) -> InputErr
     return InputError(f"{source}, line {row.line}, column {column}: {cause}")
 
 
-def _decode(data: bytes, source: str) -> str:
-    try:
-        return data.decode("utf-8-sig").replace("\u00a0", " ")  # it looks like a space, so it is
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{source}, line {line}: not UTF-8 text; save it as CSV UTF-8") from None
+def _rows(
+    export: Export, columns: Sequence[str], numbers: Sequence[str], optional: Sequence[str]
+) -> Iterator[Row]:
+    def layout_of(header: Line) -> _Layout:
+        return _Layout(export, header, [*columns, *optional], numbers, optional)
+
+    lines = export.lines()
+    layout = layout_of(next(lines))
+    for line in lines:
+        cells = line[1]
+        # A header may come again, with its columns in another order.
+        if not layout.may_be_header(cells) or missing_columns(cells, columns):
+            yield layout.row(line)
+        elif cells != layout.header:
+            layout.finish()
+            layout = layout_of(line)
+    layout.finish()
 
 
-def _lines(text: str, separator: str, source: str, start: int = 0) -> Iterator[Line]:
-    """The rows that hold anything.
+class _Layout:
+    """Where one header has each column. It makes the rows below that header."""
 
-    From the header on (line `start`) quotes are read strictly, since one that is left open
-    would swallow the rows below it. Above the header, a title may hold what it likes.
-    """
-    stream = islice(io.StringIO(text, newline=""), max(0, start - 1), None)
-    reader = csv.reader(stream, delimiter=separator, skipinitialspace=True, strict=start > 0)
-    first = number = max(1, start)
-    try:
-        for raw in reader:
-            cells = [cell.strip() for cell in raw]
-            if any(cells):
-                yield number, cells
-            number = first + reader.line_num
-    except csv.Error as error:
-        cause = f"{error}; look for a quote that is not closed or not doubled"
-        if "field limit" in str(error):
-            cause = (
-                f"a cell is over {csv.field_size_limit():,} characters, or a quote is not closed"
+    def __init__(
+        self,
+        export: Export,
+        line: Line,
+        columns: Sequence[str],
+        numbers: Sequence[str],
+        optional: Sequence[str],
+    ) -> None:
+        self.source, self.header, self.numbers = export.source, line[1], numbers
+        self.names = set(map(plain_name, self.header))
+        self.last_letters = {name[-1:] for name in self.names}
+        self.places = _places(line, self.source, columns)
+        # A spreadsheet may pad the header with empty cells.
+        self.width = max(place for place, name in enumerate(self.header, 1) if name)
+        self.shared: dict[str, str] = {}
+        self.splits = None
+        if export.separator == ",":
+            required = {self.places[c]: c not in optional for c in numbers if c in self.places}
+            last_read = max(self.places.values(), default=0)
+            self.splits = SplitNumbers(self.source, self.header, required, last_read)
+
+    def may_be_header(self, cells: list[str]) -> bool:
+        """A quick look at the first cell, which rules out nearly every row."""
+        last = cells[0][-1:]
+        if last.isalnum() and last.casefold()[-1] not in self.last_letters:
+            return False
+        return plain_name(cells[0]) in self.names
+
+    def row(self, line: Line) -> Row:
+        number, cells, written = line
+        if len(cells) > self.width and any(cells[self.width :]):
+            raise InputError(
+                f"{self.source}, line {number}, column {self.width + 1}: more cells than the "
+                "header has; put quotes around a value that holds the separator, or remove a "
+                "stray separator"
             )
-        raise InputError(f"{source}, line {number}: {cause}") from None
+        if self.splits and (self.splits.columns or len(cells) > len(self.header)):
+            self.splits.see(line)
+        # Equal cells, such as a status, share one string. Ids never repeat, so start afresh often.
+        if len(self.shared) > MAX_SHARED_VALUES:
+            self.shared.clear()
+        count = len(cells)
+        values = [cells[place] if place < count else "" for place in self.places.values()]
+        row = Row(zip(self.places, map(self.shared.setdefault, values, values)))
+        row.line = number
+        if "+" in written and "e+" in written.lower():
+            self._write_out(row)
+        return row
 
+    def finish(self) -> None:
+        if self.splits:
+            self.splits.check()
 
-def _find_header(text: str, source: str, columns: Sequence[str]) -> tuple[Iterator[Line], Line]:
-    """The first row that names every column, under any separator, and the rows from there on."""
-    if "\0" in text:
-        raise InputError(f"{source}: not UTF-8 text; save it as CSV UTF-8")
-    stated = re.match(r'"?sep=([^\w\r\n"])', text, re.IGNORECASE)
-    nearest: tuple[int, Sequence[str]] = (1, columns)
-    for separator in stated[1] if stated else SEPARATORS:
-        with suppress(InputError):  # quotes that make no sense rule this separator out
-            for number, cells in islice(_lines(text, separator, source), MAX_TITLE_ROWS):
-                names = set(map(_plain_name, cells))
-                missing = [column for column in columns if _plain_name(column) not in names]
-                if not missing:
-                    return _lines(text, separator, source, start=number), (number, cells)
-                if len(missing) < len(nearest[1]):
-                    nearest = (number, missing)
-    raise InputError(
-        f"{source}, line {nearest[0]}: no column named {', '.join(nearest[1])}; "
-        f"the header must have {', '.join(columns)}"
-    )
-
-
-def _plain_name(name: str) -> str:
-    """`Order ID`, `order-id` and `order_id` are one name."""
-    return re.sub(r"[\s_\-.():*\ufeff]", "", name).casefold()
+    def _write_out(self, row: Row) -> None:
+        """A spreadsheet takes a long tracking number for a quantity, and saves 9.40011E+21."""
+        for column in self.places:
+            try:
+                if column not in self.numbers:
+                    row[column] = written_out(row[column])
+            except ValueError as error:
+                raise cell_error(self.source, row, column, error) from None
 
 
 def _places(header: Line, source: str, columns: Sequence[str]) -> dict[str, int]:
-    names = [_plain_name(cell) for cell in header[1]]
+    named: dict[str, list[int]] = {}
+    for place, cell in enumerate(header[1]):
+        named.setdefault(plain_name(cell), []).append(place)
+    places: dict[str, int] = {}
     for column in columns:
-        if names.count(_plain_name(column)) > 1:
-            raise InputError(f"{source}, line {header[0]}: two columns are named {column}")
-    return {c: names.index(_plain_name(c)) for c in columns if _plain_name(c) in names}
+        for place in named.get(plain_name(column), ()):
+            if places.setdefault(column, place) != place:
+                raise InputError(f"{source}, line {header[0]}: two columns are named {column}")
+    return places
 
 
-def _row(line: Line, header: list[str], places: dict[str, int], source: str) -> Row:
-    number, cells = line
-    # Even an empty cell too many is refused: `A,2,400.00,` has a 2 where 2,400.00 was meant.
-    if len(cells) > len(header) or (not header[-1] and any(cells[_named(header) :])):
-        raise InputError(
-            f"{source}, line {number}, column {_named(header) + 1}: more cells than the header "
-            "has; put quotes around a value that holds the separator, or remove a stray separator"
-        )
-    cells += [""] * (len(header) - len(cells))
-    row = Row({column: cells[place] for column, place in places.items()})
-    row.line = number
-    return row
-
-
-def _named(header: list[str]) -> int:
-    """The header's width without the empty cells that a spreadsheet pads it with."""
-    return max(place for place, name in enumerate(header, 1) if name)
+def _first_bad_line(data: bytes) -> int:
+    try:
+        data.decode("utf-8")
+    except UnicodeDecodeError as error:
+        return data.count(b"\n", 0, error.start) + 1
+    return 1
 
 
 def _read_numbers(rows: list[Row], column: str, source: str) -> None:
