@@ -15,6 +15,12 @@ CITATION = re.compile(r"\[source: *((?:[^\[\]\n]|\[[^\[\]\n]*\]){1,1000})\]", re
 LINE_NUMBERS = re.compile(r"(?::|,? lines? )\d+(?:[-–]\d+)?$")
 SOURCE_ARGUMENTS = ("path", "file", "name", "id", "url")  # not "query": a search is no read
 UNSPACED = "\u2e80"  # scripts from here on, such as Chinese, put no space between words
+DASHES = str.maketrans(dict.fromkeys("\u2010\u2012\u2013\u2212", "-"))  # the last is the minus sign
+# Marks in pairs around words. An underscore inside a word, as in snake_case, is no mark.
+STARS = re.compile(r"(?<![a-z0-9])\*(?=\S)([^*]+)(?<=\S)\*")
+INSIDE_A_WORD = r"(?<=[^\W_])_+(?=[^\W_])"
+UNDERSCORES = re.compile(rf"(?<!\w)(_{{1,3}})(?=[^\s_])((?:[^_]|{INSIDE_A_WORD})+)(?<=\S)\1(?!\w)")
+NUMBER_START = re.compile(r"[$€£¥]? ?\d")
 
 
 def failures(case: Case, turns: list[Result]) -> list[str]:
@@ -73,12 +79,13 @@ def _holds(key: str, choice: str, result: Result, answer: str, cited: set[str]) 
 
 
 def _has_phrase(text: str, phrase: str) -> bool:
-    """As whole words and whole numbers: not `correct` in `incorrect`, nor `5` in `2.5`."""
+    """As whole words and whole numbers: not `correct` in `incorrect`, nor `5` in `2.5` or `-5`."""
     start = text.find(phrase)
     while start >= 0:
         end = start + len(phrase)
         before, after = text[max(0, start - 2) : start][::-1], text[end : end + 2]
-        if not _runs_on(phrase[0], before) and not _runs_on(phrase[-1], after):
+        is_whole = not _runs_on(phrase[0], before) and not _runs_on(phrase[-1], after)
+        if is_whole and _has_same_sign(text, start, phrase):
             return True
         start = text.find(phrase, start + 1)
     return False
@@ -88,13 +95,34 @@ def _runs_on(edge: str, beyond: str) -> bool:
     """Whether the characters beyond a phrase's edge, nearest first, belong to the same word."""
     if edge.isdigit() and beyond[:1] in ".," and beyond[1:].isdigit():
         return True
-    return all(character.isalnum() and character < UNSPACED for character in (edge, beyond[:1]))
+    return _is_in_word(edge) and _is_in_word(beyond[:1])
+
+
+def _is_in_word(character: str) -> bool:
+    return character.isalnum() and character < UNSPACED
+
+
+def _has_same_sign(text: str, start: int, phrase: str) -> bool:
+    """Whether a phrase that starts with a number has the sign that it has there in the text."""
+    if phrase.startswith("-") and NUMBER_START.match(phrase, 1):
+        return _is_minus(text, start)
+    if not NUMBER_START.match(phrase):
+        return True
+    dash = re.search(r"-(?:[$€£¥] ?)?$", text[max(0, start - 3) : start])
+    return not dash or not _is_minus(text, start - len(dash[0]))
+
+
+def _is_minus(text: str, dash: int) -> bool:
+    """The dash in `A-12`, `10-12` or `10%-12%` joins two things. In `$-12` it is a minus."""
+    before = text[max(0, dash - 2) : dash].rstrip("$€£¥%")[-1:]
+    return not _is_in_word(before) and before not in ("-", ")")
 
 
 def _plain(text: str) -> str:
-    """Letter case, line breaks, curly apostrophes and Markdown's bold are no difference."""
-    text = unicodedata.normalize("NFKC", text).casefold().replace("’", "'")
-    return " ".join(text.replace("**", "").replace("`", "").split()) or text
+    """Letter case, line breaks, kinds of apostrophe or dash, and Markdown are no difference."""
+    text = unicodedata.normalize("NFKC", text).casefold().replace("’", "'").translate(DASHES)
+    bare = STARS.sub(r"\1", text.replace("**", "").replace("`", ""))
+    return " ".join(UNDERSCORES.sub(r"\2", bare).split()) or text
 
 
 def _place(source: str) -> str:
