@@ -30,16 +30,19 @@ MAX_FAILURES = 3  # in a row: by then the fault is not the messages'
 
 
 class Inbox:
-    """The messages whose file names start with one of `names`, or all of them."""
+    """The messages whose file names start with one of `names`, or all of them.
+
+    The third message of all.mbox has the name all.mbox#3.
+    """
 
     def __init__(self, folder: Path, names: list[str]) -> None:
         self.folder, self.names = folder, tuple(names) or ("",)
         self.unreadable = 0
         files = mail_files(folder)
         if not files and not (folder / "new").is_dir():
-            raise InputError(f"{folder}: it holds no .eml files, and is not a Maildir")
+            raise InputError(f"{folder}: it holds no .eml files or mbox, and is not a Maildir")
         for name in names:
-            if not any(path.name.startswith(name) for path in files):
+            if not any(path.name.startswith(name.rsplit("#", 1)[0]) for path in files):
                 raise InputError(f"{folder}: no message's file name starts with {name}")
 
     def __iter__(self) -> Iterator[tuple[str, Mail]]:

@@ -15,7 +15,7 @@ from sorter import Case, build_sorter, sorter_task
 
 
 class Verdict(NamedTuple):
-    outcome: str  # drafted, spam, for a person, or failed; a worker adds skipped
+    outcome: str  # drafted, spam, auto-reply, for a person, or failed; a worker adds skipped
     text: str  # the draft's text, or why there is none
     note: str = ""
     refusals: tuple[str, ...] = ()  # what the gate told the sorter
@@ -25,6 +25,11 @@ class Verdict(NamedTuple):
 
 
 def consider(model: Model, orders: Orders, workdir: Path, cap: Decimal, mail: Mail) -> Verdict:
+    # Two programs that answer each other never stop, so mail from a program gets no draft.
+    if mail.auto_submitted == "auto-replied":
+        return Verdict("auto-reply", "It is an automatic reply, such as an out-of-office notice.")
+    if mail.auto_submitted:
+        return Verdict("for a person", "Its Auto-Submitted header says that a program sent it.")
     if not mail.sender:
         return Verdict("for a person", "Its From header does not hold exactly one plain address.")
     case = Case(mail)

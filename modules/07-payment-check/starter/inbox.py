@@ -1,27 +1,31 @@
-"""Reads the inbox: one text file of emails, or a folder of .eml files. Nothing to write here."""
+"""Reads the inbox: a text file of emails, an mbox or .eml files. Nothing to write here."""
 
 from __future__ import annotations
 
 import re
 from hashlib import sha256
-from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
 from kettle import InputError
 from kettle.files import read_text
+from kettle.lab.console import notice
 from kettle.parts import mail
+from kettle.parts.pasted_mail import pasted_emails
 
 MAX_FILE_BYTES = 25_000_000
 MAX_EMAIL_CHARS = 100_000
-HEADER = re.compile(r"\s*(from|to|cc|reply-to|subject|date|sent)\s*:", re.IGNORECASE)
-RULER = "-=_* \t\n"  # what people draw between two emails
+ENCODED = (
+    "this email is in its raw, encoded form, in which an amount can be misread; "
+    "save it as an .eml file, or paste the text that your mail program shows"
+)
 
 
 class Email(NamedTuple):
-    place: str  # the file, and the line if the file holds several
+    place: str  # the file, and the line or number if the file holds several
     text: str  # headers and body, as the model gets them
     problem: str = ""  # why it cannot be worked. One stranger's bad email must not stop the rest
+    attachments: tuple[str, ...] = ()  # the names of those that were not read, such as a PDF
 
     @property
     def digest(self) -> str:
@@ -35,49 +39,61 @@ class Email(NamedTuple):
 
 
 def read_inbox(path: Path) -> list[Email]:
-    """A file's emails, or a folder's: those in its inbox.txt, its .eml files and its inbox/."""
-    return _in_folder(path) if path.is_dir() else _in_file(path)
+    """A file's emails, or a folder's: those in its inbox.txt, its inbox/ and its mail files."""
+    if mail.is_mail_file(path):
+        return _saved_mail(path)
+    return _in_folder(path) if path.is_dir() else _in_text_file(path)
 
 
 def _in_folder(folder: Path) -> list[Email]:
+    files = mail.mail_files(folder)
     inner = [path for path in (folder / "inbox.txt", folder / "inbox") if path.exists()]
-    emails = [_from_eml(*found) for found in mail.read_inbox(folder)]
-    if not inner and not emails and (folder / "suppliers.csv").exists():
-        raise InputError(f"{folder}: there is no inbox.txt, inbox folder or .eml file in it")
-    return [email for path in inner for email in read_inbox(path)] + emails
+    if not inner and not files and (folder / "suppliers.csv").exists():
+        raise InputError(f"{folder}: there is no inbox.txt, inbox folder, mbox or .eml file in it")
+    emails = [email for path in inner if path not in files for email in read_inbox(path)]
+    return emails + _saved_mail(folder)
 
 
-def _in_file(path: Path) -> list[Email]:
-    if path.suffix.lower() == ".eml":
-        return [_from_eml(path, mail.read_mail(path))]
-    lines = read_text(path, MAX_FILE_BYTES).replace("\u00a0", " ").split("\n")
-    starts = _starts(lines)
-    if not starts and any(map(str.strip, lines)):
+def _in_text_file(path: Path) -> list[Email]:
+    text = read_text(path, MAX_FILE_BYTES)
+    found = pasted_emails(text)
+    if not found and text.strip():
         raise InputError(f'{path}, line 1: no email found; each one needs a "From:" line')
-    # What stands above the first email is kept too. It may be a title, or it may be an invoice.
-    spans = zip([0, *starts], [*starts, len(lines)])
-    texts = {start: "\n".join(lines[start:end]).strip(RULER) for start, end in spans}
-    return [_email(f"{path}, line {start + 1}", text) for start, text in texts.items() if text]
+    emails = []
+    for pasted in found:
+        place = f"{path}, line {pasted.line}"
+        if _is_skipped(place, pasted.auto_submitted):
+            continue
+        if pasted.is_encoded:
+            emails.append(Email(place, "", f"{place}: {ENCODED}"))
+        else:
+            emails.append(_email(place, pasted.text))
+    return emails
 
 
-def _starts(lines: list[str]) -> list[int]:
-    """An email starts at each run of header lines that has a From among them."""
-    starts = []
-    for is_header, group in groupby(range(len(lines)), lambda n: bool(HEADER.match(lines[n]))):
-        run = list(group)
-        if is_header and any(lines[n].lstrip().lower().startswith("from") for n in run):
-            starts.append(run[0])
-    return starts
+def _saved_mail(inbox: Path) -> list[Email]:
+    emails = []
+    for path, found in mail.read_inbox(inbox):
+        if isinstance(found, InputError):
+            if path == inbox:  # the one file that was asked for, so there is nothing to go on with
+                raise found
+            emails.append(Email(str(path), "", str(found)))
+        elif not _is_skipped(str(path), found.auto_submitted):
+            headers = f"From: {found.sender_name} <{found.sender}>\nSubject: {found.subject}"
+            text = f"{headers}\nDate: {found.date}\n\n{found.text}"
+            emails.append(_email(str(path), text, found.attachments))
+    return emails
 
 
-def _from_eml(path: Path, found: mail.Mail | InputError) -> Email:
-    if isinstance(found, InputError):
-        return Email(str(path), "", str(found))
-    headers = f"From: {found.sender_name} <{found.sender}>\nSubject: {found.subject}"
-    return _email(str(path), f"{headers}\nDate: {found.date}\n\n{found.text}")
+def _is_skipped(place: str, auto_submitted: str) -> bool:
+    """An out-of-office reply may quote an invoice. Other mail from a program may be one."""
+    if auto_submitted != "auto-replied":
+        return False
+    notice(f"{place}: skipped, because it is an automatic reply")
+    return True
 
 
-def _email(place: str, text: str) -> Email:
+def _email(place: str, text: str, attachments: tuple[str, ...] = ()) -> Email:
     if len(text) > MAX_EMAIL_CHARS:
         return Email(place, "", f"{place}: over the limit of {MAX_EMAIL_CHARS:,} characters")
-    return Email(place, text)
+    return Email(place, text, attachments=attachments)
