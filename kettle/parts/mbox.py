@@ -74,7 +74,8 @@ def _pieces(path: Path) -> Iterator[bytes]:
     blank_line = os.linesep.encode()
     with open(path, "rb") as file, closing(mailbox.mbox(path, create=False)) as box:
         # `mailbox` passes over a first message that has a BOM before its "From ".
-        first = b"".join(takewhile(_is_no_cut, file))
+        lines = takewhile(lambda line: not line.startswith(b"From "), file)
+        first = b"".join(lines)
         offset = len(first)
         if first := first.removeprefix(BOM).lstrip():
             yield first
@@ -86,10 +87,6 @@ def _pieces(path: Path) -> Iterator[bytes]:
                 piece += blank_line
             offset += len(piece)
             yield piece
-
-
-def _is_no_cut(line: bytes) -> bool:
-    return not line.startswith(b"From ")
 
 
 def _joined(pieces: list[bytes]) -> Iterator[bytes]:
