@@ -47,8 +47,9 @@ class SplitNumbers:
                 if pair := self._pair_at(line, place):
                     raise self._error(number, place, pair, "more cells than the header has, and ")
         for column in self.columns:
-            if column.place < len(cells):
-                column.see(number, cells, self._pair_at(line, column.place))
+            if column.place >= len(cells):
+                break
+            column.see(number, cells, self._pair_at(line, column.place))
 
     def check(self) -> None:
         for column in self.columns:
