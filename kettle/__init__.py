@@ -15,7 +15,7 @@ from .saved import state_from_exchanges
 from .scripted import ScriptedModel
 from .tools import ToolRegistry
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 __all__ = [
     "Agent",

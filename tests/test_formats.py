@@ -12,6 +12,7 @@ from kettle import Policy, verify
 from kettle.cli.picking import write_files
 from kettle.course.downloads import MANIFEST
 
+from pottery import C12, G31, ask
 from support import PAY, ROOT, Rig, kettle, lesson, python, records, unpack
 
 
@@ -39,6 +40,19 @@ def test_a_policy_decides_as_it_did(stored):
     policy = Policy.load(stored / "policy.json")
     decisions = [policy.decide("refund", {"amount": a}, ["orders:refund"]) for a in (50, 51)]
     assert [decision.action for decision in decisions] == ["allow", "ask"]
+
+
+def test_a_workdir_with_a_series_of_logs_and_format_2_stores_goes_on(tmp_path):
+    """It holds lesson 08's sample after `run`, a no to G-31, a rotation, and one used-up email."""
+    work = shutil.copytree(ROOT / "tests/formats/workdir-1", tmp_path / "work")
+    assert kettle("verify", work / "audit.jsonl").stdout.count("intact") == 2
+    assert "Its cap is used up" in kettle("retry", "--workdir", work).stdout
+    script = [lesson("07").solution / "payment_agent.py", "--workdir", work]
+    assert "Skipped 3 emails" in python(*script, "run").stdout
+    assert "likely a repeat" in python(*script, *ask({**C12, "invoice": "12"})).stdout
+    assert "denied it" in python(*script, *ask({**G31, "amount": "5"})).stdout
+    (work / "approvals.db").unlink()
+    assert "approvals.db is missing" in python(*script, "run").stderr
 
 
 def test_progress_is_kept(stored):

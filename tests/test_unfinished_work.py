@@ -6,6 +6,7 @@ import re
 import time
 from contextlib import closing, suppress
 from decimal import Decimal
+from email.message import EmailMessage
 from functools import partial
 
 import pytest
@@ -84,7 +85,7 @@ def test_an_outage_closes_no_order_and_starts_no_second_run(tmp_path, error):
             assert len(records(tmp_path / "audit.jsonl", "retry")) == 1
             drain(worker.queue, worker.work)
     assert worker.check_file.read_text() == "A-2 LT-101 OK\nA-3 LT-101 OK\nA-1 LT-101 OK\n"
-    assert kettle("retry", "--workdir", tmp_path).stdout == "No work is unfinished.\n"
+    assert "No work is unfinished" in kettle("retry", "--workdir", tmp_path).stdout
 
 
 @either_outage
@@ -162,6 +163,16 @@ def test_each_of_many_invoices_is_handled_or_reported(tmp_path, number, script, 
     one_email(shop, *({**C12, "invoice": f"C-{n}", "amount": 5} for n in range(invoices)))
     assert (shop.run("run").returncode, len(shop.record)) == (code, invoices)
     assert len(shop.paid) == min(invoices, 100) and shop.run("run").returncode == code
+
+
+def test_an_invoice_that_is_only_in_an_attachment_is_reported(tmp_path):
+    shop, message = Shop(tmp_path, "07", "payment_agent.py"), EmailMessage()
+    message["From"], message["Subject"] = "Clay Co <a@b.example>", "This month"
+    message.set_content("Please see the attachment.")
+    message.add_attachment(b"%PDF", "application", "pdf", filename="C-12.pdf")
+    (shop.data / "1.eml").write_bytes(bytes(message))
+    done = shop.run("run", "--inbox", shop.data / "1.eml")
+    assert done.returncode == 1 and "C-12.pdf" in done.stderr
 
 
 def test_an_error_just_after_an_approved_payment_drops_no_invoice(tmp_path, api):

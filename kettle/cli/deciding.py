@@ -1,4 +1,4 @@
-"""What `approve` and `deny` share: record the answer, then get the run going again."""
+"""What the commands for waiting work share. `approve` and `deny` record the answer, then get the run going again."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ..lab.approving import describe_call, holder_of, how_to_resume, login_name
 from ..lab.askers import asker_of, is_part_of_this_kit
-from ..lab.console import notice
+from ..lab.console import notice, short_path
 from ..lab.workdir import stop_if_damaged
 from ..parts.approvals import Approvals, CannotDecide, Request
 from ..parts.text import visible
@@ -18,6 +18,13 @@ from ..parts.text import visible
 def add_workdir_argument(parser: argparse.ArgumentParser) -> None:
     about = "the agent's workdir (default: look in this folder and under runs/)"
     parser.add_argument("--workdir", type=Path, metavar="DIR", help=about)
+
+
+def where_we_looked(args: argparse.Namespace) -> str:
+    """For a message that says that nothing was found."""
+    if args.workdir:
+        return visible(short_path(args.workdir))
+    return "runs/. For another folder, use --workdir"
 
 
 def add_answer_arguments(parser: argparse.ArgumentParser, needs_why: bool) -> None:

@@ -10,7 +10,7 @@ from ...lab.console import command_line, short_path
 from ...lab.workdir import stop_if_damaged
 from ...parts.approvals import Approvals, Request
 from ...parts.text import visible
-from ..deciding import add_workdir_argument
+from ..deciding import add_workdir_argument, where_we_looked
 from ..screen import paint
 
 AUDIENCE = "Running agents"
@@ -28,8 +28,7 @@ def run(args: argparse.Namespace) -> int:
             entries += [_entry(approvals, request) for request in requests]
     if not entries:
         stop_if_any_is_damaged(args.workdir)
-    where = short_path(args.workdir) if args.workdir else "runs/. For another folder, use --workdir"
-    print("\n\n".join(entries) or visible(f"Nothing waits in {where}."))
+    print("\n\n".join(entries) or f"Nothing waits in {where_we_looked(args)}.")
     return 0
 
 

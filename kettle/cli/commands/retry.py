@@ -12,7 +12,7 @@ from ...lab.places import workdirs_with
 from ...lab.workdir import stop_if_damaged
 from ...parts.text import visible
 from ...parts.unfinished import FILE, Piece, UnfinishedWork
-from ..deciding import add_workdir_argument
+from ..deciding import add_workdir_argument, where_we_looked
 from ..screen import paint
 
 AUDIENCE = "Running agents"
@@ -32,14 +32,15 @@ def run(args: argparse.Namespace) -> int:
         work = UnfinishedWork(workdir)
         found += [(work, piece) for piece in work.pieces()]
     if not (args.id or args.all):
-        print("\n\n".join(_entry(*pair) for pair in found) or "No work is unfinished.")
+        nothing = f"No work is unfinished in {where_we_looked(args)}."
+        print("\n\n".join(_entry(*pair) for pair in found) or nothing)
         return 0
     chosen = _chosen(found, args)
     for work, piece in chosen:
         work.retry(piece, login_name())
         print(f"{piece.about} has a new cap. It is tried again when its agent next comes to it.")
     if not chosen:
-        print("No work has used up its cap.")
+        print(f"No work has used up its cap in {where_we_looked(args)}.")
     return 0
 
 

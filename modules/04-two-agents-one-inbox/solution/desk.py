@@ -136,7 +136,8 @@ def read_flags() -> argparse.Namespace:
     practice.add_argument("names", nargs="*", metavar="NAME", help="how a file's name starts: 01")
     real = flags.command("run", "Real work: handle each message that no worker has handled yet.")
     for command in (practice, real):
-        command.add_argument("--inbox", type=Path, metavar="DIR", help="a Maildir, or .eml files")
+        about = "a Maildir, an mbox, or a folder of .eml files"
+        command.add_argument("--inbox", type=Path, metavar="PATH", help=about)
     flags.command("list", "Show what became of each message that `run` took up.")
     flags.set_defaults(names=[])
     return flags.parse_args()

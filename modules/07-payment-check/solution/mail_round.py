@@ -62,8 +62,18 @@ def _work_one(email: Email, work: Work, books: Books, unfinished: UnfinishedWork
     print(visible(heading, PROSE))
     lab.print_result(result)
     print()
+    return _report(heading, email, result, unfinished)
+
+
+def _report(heading: str, email: Email, result: Result, unfinished: UnfinishedWork) -> bool:
+    """Tell the owner what may still be unpaid, and return whether there is nothing of the kind."""
     if result.status not in ("done", "waiting"):
         notice(f"{heading} is not finished. It may hold invoices that were not requested.")
         if result.status == "budget" and (used_up := unfinished.cap_is_used_up(email.digest)):
             notice(used_up)
-    return result.status in ("done", "waiting")
+        return False
+    if email.attachments and not (result.outcomes or result.paused):
+        names = ", ".join(email.attachments)
+        notice(f"{heading} led to no request, and its attachments cannot be read. See to: {names}")
+        return False
+    return True

@@ -113,7 +113,7 @@ def add_commands(flags: lab.Flags) -> list[argparse.ArgumentParser]:
     free_test = flags.command("free-test", "empty both output files, then work the inbox")
     run = flags.command("run", "work the new emails of an inbox, on books that are kept")
     for command in (free_test, run):
-        about = "a text file of emails, or a folder of .eml files (default: in the data folder)"
+        about = "a text file of emails, an mbox, or .eml files (default: in the data folder)"
         command.add_argument("--inbox", type=Path, metavar="PATH", help=about)
     one = flags.command("ask", "put one request through the check")
     for field in FIELDS:
