@@ -1,4 +1,7 @@
-"""What the commands for waiting work share. `approve` and `deny` record the answer, then get the run going again."""
+"""What the commands for waiting work share, above all `approve` and `deny`.
+
+Those two record the answer, and then get the run going again.
+"""
 
 from __future__ import annotations
 
