@@ -89,6 +89,7 @@ def _settle(
     details: dict[str, Any] = {"reserved_usd": usd_text(reserved), "stop_reason": None}
     if isinstance(reply, str):
         details["error"] = reply
+        run.budget.lost += cost
     else:
         bill["model"] = reply.model or model.price_id
         bill["usage"] = {name: count for name, count in zip(Usage._fields, reply.usage) if count}
@@ -104,6 +105,7 @@ class Budget:
     def __init__(self, limit: Decimal) -> None:
         self.limit = limit
         self.spent = ZERO
+        self.lost = ZERO  # the part of `spent` that went to this run's failed calls
         self.spent_before = ZERO  # in earlier turns, or in earlier tries at the same work
         self.on_charge: Callable[[Decimal], None] | None = None  # is told each change of `spent`
         self.parent: Budget | None = None

@@ -136,6 +136,7 @@ def test_a_year_of_invoices(tmp_path, number, script, seed):
     for mail in (shop.data / "inbox").iterdir():
         numbers = set(map(int, re.findall(r"(\d{4}): ", mail.read_text())))
         assert numbers <= recorded or numbers & waiting or mail.name in shop.said, mail.name
+    assert "not finished" not in shop.kettle("approvals").stdout
     shop.check_the_log()
     check_that_it_was_a_hard_year(shop, seed, "rename", *["denial"] * (number == "08"))
 

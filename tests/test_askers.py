@@ -44,13 +44,15 @@ def test_another_project_with_an_agent_py_cannot_use_an_approval(tmp_path, where
     (request_id,) = approve_all(work)
     if "renamed" in where:
         ours = ours.rename(tmp_path / "renamed")
+    our_work = work
     if where == "copied over":
         work = shutil.copytree(work, theirs / "runs/stand-in")
+        assert "refunds" not in agent(ours, "resume", "--workdir", work).stdout
     for words in ([], ["--workdir", work], [request_id, "--workdir", work]):
         done = agent(theirs, "resume", *words)
         assert "refunds" not in done.stdout
     assert done.returncode == 1 and "Another program asked" in done.stderr
-    assert "ours refunds" in agent(ours, "resume", "--workdir", work).stdout
+    assert "ours refunds" in agent(ours, "resume", "--workdir", our_work).stdout
 
 
 def test_the_program_may_be_mended_while_its_request_waits(tmp_path):
@@ -86,11 +88,24 @@ def test_a_moved_kit_resumes_on_its_own_data(tmp_path, move, work, account, is_p
     old, new = unpack(tmp_path / "old", "08"), tmp_path / "new name"
     python(LESSON_08.format("solution"), "run", "--workdir", work, cwd=old)
     move(old, new)
+    with open(new / LESSON_08.format("solution"), "a") as script:
+        script.write("# A note of the learner's.\n")
     suppliers = new / "modules/08-human-approval/data/suppliers.csv"
     suppliers.write_text(suppliers.read_text().replace(GLAZE, account))
     done = kettle("approve", "2d13367359", "--workdir", work, cwd=new)
     assert done.returncode == 0 and ("G-31: Paid." in done.stdout) == is_paid
     assert is_paid or "not the one on file" in done.stdout
+
+
+def test_the_next_question_of_a_run_that_has_moved_resumes_too(tmp_path):
+    old = unpack(tmp_path / "old", "08")
+    mail = f"From: Glaze Works <a@b>\n\nInvoice G-1: 2000 euros. Invoice G-2: 3000 euros. {GLAZE}"
+    (old / "modules/08-human-approval/data/inbox.txt").write_text(mail)
+    python(LESSON_08.format("solution"), "run", cwd=old)
+    for name in ("second", "third"):
+        old = shutil.copytree(old, tmp_path / name)
+        done = kettle("approve", kettle("approvals", cwd=old).stdout.split()[0], cwd=old)
+    assert "G-1: Paid.\nG-2: Paid." in done.stdout
 
 
 def test_a_moved_kit_keeps_data_that_lies_outside_it(tmp_path):

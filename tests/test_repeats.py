@@ -4,12 +4,13 @@ import shutil
 import time
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kettle import Approval, ToolCall
 from kettle.lab import load
 from kettle.parts.approvals import Approvals
+from kettle.parts.matters import matter_of
 
 from pottery import C12, CLAY, G31, GLAZE, Shop, ask
 from support import ALLOW, ASK, PAY, ROOT, kettle, lesson, python
@@ -41,7 +42,8 @@ def waiting(shop):
 @pytest.mark.parametrize(
     "first, second",
     [("INV-1042", "1042"), ("INV-1042", "No. 1042"), ("1042", "Invoice 001042")]
-    + [("2027/1042", "1042"), ("1042", "1042-R"), ("INV-2027-1042", "20271042"), ("C-12", "#12")],
+    + [("2027/1042", "1042"), ("1042", "1042-R"), ("INV-2027-1042", "20271042"), ("C-12", "#12")]
+    + [("INV-2027-0042", "20270042"), ("2027-0049", "27-0049"), ("F2027-44", "44/2027")],
 )
 def test_another_spelling_of_a_paid_invoice_is_a_likely_repeat(shop, first, second):
     assert pay(shop, invoice=first).ok
@@ -61,16 +63,75 @@ def test_a_look_alike_for_another_amount_or_supplier_is_paid(shop):
     assert pay(shop, invoice="No. 1042", supplier="Glaze Works", account=GLAZE).ok
 
 
-PARTS = st.lists(st.sampled_from(["INV", "A", "B", "1", "2", "12"]), min_size=1, max_size=3)
+PARTS = st.lists(
+    st.sampled_from(["INV", "A", "B", "1", "2", "12", "102", "27", "2027"]), min_size=1, max_size=3
+)
 
 
+@settings(max_examples=500)
 @given(PARTS, PARTS)
 def test_the_clues_find_every_pair_that_looks_alike(one, other):
     likeness = load(lesson("07").solution, "likeness")
     one, other = "-".join(one), "-".join(other)
-    (last, numbers), (other_last, others) = map(likeness._numbers_in, (one, other))
+    shared = likeness.clues_to_file(one).intersection(likeness.clues_to_seek(other))
     assert likeness.look_alike(one, other) == likeness.look_alike(other, one)
-    assert not likeness.look_alike(one, other) or last in others or other_last in numbers
+    assert not likeness.look_alike(one, other) or shared
+
+
+@pytest.mark.parametrize("amount, is_paid", [("185", False), ("198", False), ("250", True)])
+def test_a_reminder_may_add_a_late_fee(shop, amount, is_paid):
+    pay(shop, invoice="INV-1042")
+    assert pay(shop, invoice="No. 1042", amount=amount).ok == is_paid
+
+
+def test_one_firm_that_is_listed_under_two_names(shop):
+    assert pay(shop, f"Clay Co,{CLAY},1000\nClay Co BV,{CLAY},1000", invoice="INV-1042").ok
+    assert pay(shop, supplier="Clay Co BV", invoice="1042").in_doubt
+    shop.run(*ask({**C12, "amount": "900"}))
+    kettle("deny", waiting(shop)[0].id, "--why", "No.", "--workdir", shop.work)
+    assert "denied it" in pay(shop, supplier="Clay Co BV", amount="900").why
+
+
+def test_a_yes_does_not_cover_a_repeat_that_came_up_after_the_question(shop):
+    shop.run(*ask(G31)), shop.run(*ask({**G31, "invoice": "31"}))
+    for request in waiting(shop):
+        kettle("approve", request.id, "--workdir", shop.work)
+    assert shop.paid == ["G-31"] and "likely a repeat" in shop.record[-1][4]
+
+
+@pytest.mark.parametrize("reminder", ["G-31", "No. 31"])
+def test_a_later_no_beats_a_yes_that_was_not_yet_used(shop, reminder):
+    shop.run(*ask(G31)), shop.run(*ask({**G31, "invoice": reminder}))
+    first, second = waiting(shop)
+    Approvals(shop.work).decide(first.id, True, "Ada")
+    kettle("deny", second.id, "--why", "Stop, it is a fraud.", "--workdir", shop.work)
+    assert "a fraud" in shop.run("resume").stdout + "".join(r.reason for r in waiting(shop))
+    assert shop.paid == []
+
+
+def test_a_no_to_a_firm_that_has_left_is_no_doubt_about_others(shop):
+    shop.run(*ask({**G31, "invoice": "1"}))
+    assert pay(shop, f"Clay Co,{CLAY},1000", invoice="2027-001").ok
+
+
+def test_a_run_with_the_wrong_list_leaves_no_supplier_with_anothers_total(shop):
+    pay(shop, "Sand Co,S1,1000", supplier="Sand Co", account="S1", amount="5")
+    pay(shop, f"Clay Co,{CLAY},1000", amount="900")
+    assert pay(shop, "Sand Co,S1,1000", supplier="Sand Co", account="S1", invoice="S-2").ok
+
+
+@pytest.mark.parametrize(
+    "one, other, is_same",
+    [
+        ({"order_id": "A-1", "amount": "149.00"}, {"order_id": "#a-1", "amount": "49"}, True),
+        ({"orderId": 7, "amount": 149}, {"orderId": 7, "amount": 49, "notify": True}, True),
+        ({"dish": "tea", "reason": "Cold.", "tip": 1.5}, {"dish": "Tea", "note": None}, True),
+        ({"supplier": "Clay", "invoice": 1001}, {"supplier": "Clay", "invoice": 1002}, False),
+        ({"amount": 5}, {"amount": 6}, False),
+    ],
+)
+def test_which_calls_are_about_the_same_thing(one, other, is_same):
+    assert (matter_of(ToolCall("pay", one)) == matter_of(ToolCall("pay", other))) == is_same
 
 
 def test_in_lesson_08_a_person_decides_about_a_likely_repeat(shop):

@@ -64,18 +64,14 @@ def drain(queue, do):
 
 @either_outage
 def test_an_outage_closes_no_order_and_starts_no_second_run(tmp_path, error):
-    code, service = partial(load, lesson("06").solution), Service("06", error)
-    shelves = code("shelves").Shelves(lesson("06").folder / "data")
-    open_worker = partial(code("worker").Worker, service.model, shelves, tmp_path)
+    service = Service("06", error)
     for _ in range(2):  # the outage is remembered through a restart
-        with closing(open_worker()) as worker:
-            for name in ("A-1", "A-2", "A-3"):
-                worker.queue.add(name, {"LT-101": 1})
+        with stock_worker(service.model, tmp_path, "A-1", "A-2", "A-3") as worker:
             drain(worker.queue, worker.work)
             assert worker.daily.spent() == spent(tmp_path) < CAP + Decimal("0.01")
     assert runs(tmp_path) == 1 and not worker.check_file.exists()
     service.error = None
-    with closing(open_worker()) as worker:
+    with stock_worker(service.model, tmp_path) as worker:
         drain(worker.queue, worker.work)
         if error.billed:
             assert worker.check_file.read_text() == "A-2 LT-101 OK\nA-3 LT-101 OK\n"
@@ -86,6 +82,42 @@ def test_an_outage_closes_no_order_and_starts_no_second_run(tmp_path, error):
             drain(worker.queue, worker.work)
     assert worker.check_file.read_text() == "A-2 LT-101 OK\nA-3 LT-101 OK\nA-1 LT-101 OK\n"
     assert "No work is unfinished" in kettle("retry", "--workdir", tmp_path).stdout
+
+
+def stock_worker(model, workdir, *orders):
+    code = partial(load, lesson("06").solution)
+    shelves = code("shelves").Shelves(lesson("06").folder / "data")
+    worker = code("worker").Worker(model, shelves, workdir)
+    for name in orders:
+        worker.queue.add(name, {"LT-101": 1})
+    return closing(worker)
+
+
+def test_a_reply_that_a_time_out_left_no_room_for_closes_no_order(tmp_path):
+    def answer(*request):
+        if errors:
+            raise errors.pop()
+        return "A long reply. " * 3000
+
+    errors = [GATEWAY_TIMEOUT]
+    with stock_worker(ScriptedModel(answer, PRICED), tmp_path, "A-1") as worker:
+        drain(worker.queue, worker.work)
+        assert worker.queue.is_waiting("A-1") and worker.unfinished.cap_is_used_up("A-1")
+
+
+def test_a_service_that_answers_only_the_probe_gets_a_rest(tmp_path, monkeypatch):
+    def answer(system, messages, tools):
+        if tools:
+            raise GATEWAY_TIMEOUT
+        return "Hi"
+
+    with stock_worker(ScriptedModel(answer, PRICED), tmp_path, *"ABCDE") as worker:
+        drain(worker.queue, worker.work)
+        assert runs(tmp_path) == 2
+        then = time.time() + 301
+        monkeypatch.setattr(time, "time", lambda: then)
+        drain(worker.queue, worker.work)
+        assert runs(tmp_path) == 3
 
 
 @either_outage
@@ -117,8 +149,9 @@ def test_an_outage_of_the_drafter_alone_closes_no_mail(tmp_path, api):
     assert len(list((tmp_path / "drafts").iterdir())) == 8
 
 
-def test_a_slack_question_outlasts_an_outage_and_is_answered_once_however_it_is_edited(tmp_path):
-    code, service, posts = partial(load, lesson("05").solution), Service("05", OVERLOADED), []
+@pytest.mark.parametrize("error", [OVERLOADED, ModelError("The API refused the key.")])
+def test_a_slack_question_outlasts_an_outage_and_each_wording_is_answered_once(tmp_path, error):
+    code, service, posts = partial(load, lesson("05").solution), Service("05", error), []
     team, events = code("team").Team(lesson("05").folder / "data"), code("slack_events")
     with (
         closing(code("bot").Bot(service.model, team, tmp_path)) as bot,
@@ -175,7 +208,8 @@ def test_an_invoice_that_is_only_in_an_attachment_is_reported(tmp_path):
     assert done.returncode == 1 and "C-12.pdf" in done.stderr
 
 
-def test_an_error_just_after_an_approved_payment_drops_no_invoice(tmp_path, api):
+@pytest.mark.parametrize("asked_in", ["format 2", "format 1"])
+def test_an_error_just_after_an_approved_payment_drops_no_invoice(tmp_path, api, asked_in):
     shop = Shop(tmp_path, "08", "approval_agent.py")
     (shop.data / "suppliers.csv").write_text(
         f"supplier,account,limit_eur,limit_30_days_eur\nClay Co,{CLAY},1000,9000"
@@ -185,6 +219,10 @@ def test_an_error_just_after_an_approved_payment_drops_no_invoice(tmp_path, api)
     calls = [*(ToolCall("request_payment", request) for request in requests), "Done."]
     api.script = lambda system, messages, tools: calls[len(calls_made(messages))]
     assert [shop.run("run", "--live").returncode for _ in range(2)] == [0, 0]
+    if asked_in == "format 1":  # which had no fingerprint, and no link to unfinished work
+        Approvals(shop.work).db.rows("UPDATE requests SET code = NULL")
+        for table in ("paused", "pieces"):
+            UnfinishedWork(shop.work).db.rows(f"DELETE FROM {table}")
     api.queue.append(Raw(400))
     request_id = kettle("approvals", "--workdir", shop.work).stdout.split()[0]
     assert kettle("approve", request_id, "--workdir", shop.work).returncode == 1
@@ -222,10 +260,7 @@ def test_two_paused_runs_of_one_piece_share_its_cap(rig, tmp_path):
 
 
 def test_what_an_order_cost_under_the_first_release_still_counts(tmp_path):
-    code, service = partial(load, lesson("06").solution), Service("06", None)
-    shelves = code("shelves").Shelves(lesson("06").folder / "data")
-    with closing(code("worker").Worker(service.model, shelves, tmp_path)) as worker:
-        worker.queue.add("A-1", {"LT-101": 1})
+    with stock_worker(Service("06", None).model, tmp_path, "A-1") as worker:
         worker.queue._db.rows("UPDATE jobs SET notes = ?", json.dumps({"spent_usd": "0.249"}))
         drain(worker.queue, worker.work)
         assert worker.queue.is_waiting("A-1") and spent(tmp_path) == 0

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import threading
 from contextlib import closing
@@ -282,6 +283,48 @@ def test_only_a_person_can_accept_a_loss_and_the_new_log_says_so(tmp_path, lost)
     assert kettle("rotate", tmp_path, "--accept-loss", "I checked the bank.").returncode == 0
     assert run("run", "T-204").returncode == 0 and verify(tmp_path / "audit.jsonl")[0]
     assert "I checked the bank." in kettle("show", tmp_path).stdout
+
+
+@pytest.mark.parametrize("is_rotated", [False, True])
+def test_after_an_accepted_restore_nothing_is_paid_again_or_after_a_no(tmp_path, is_rotated):
+    shop, backup = Shop(tmp_path, "08", "approval_agent.py"), tmp_path / "backup"
+    shop.run("run")
+    shutil.copytree(shop.work, backup, ignore=shutil.ignore_patterns("audit*", "*.txt"))
+    small, denied = ({**C12, "invoice": n, "amount": a} for n, a in (("C-20", 20), ("C-40", 900)))
+    shop.run(*ask(small)), shop.run(*ask(denied))
+    request_id = re.findall(r"^\w{10}", kettle("approvals", "--workdir", shop.work).stdout, re.M)[
+        -1
+    ]
+    kettle("deny", request_id, "--why", "Never came.", "--workdir", shop.work)
+    if is_rotated:
+        kettle("rotate", shop.work)
+    shutil.copytree(backup, shop.work, dirs_exist_ok=True)
+    listed = kettle("rotate", shop.work, "--accept-loss", "Restored.").stdout
+    assert re.findall(r"(done|denied): .*(C-\d+)", listed) == [("done", "C-20"), ("denied", "C-40")]
+    shop.run(*ask({**small, "invoice": "20"})), shop.run(*ask({**denied, "amount": 60}))
+    asked = kettle("approvals", "--workdir", shop.work).stdout
+    assert "carried out" in asked and "Never came" in asked and shop.paid == ["C-12", "C-20"]
+
+
+def test_stray_files_stop_nothing_and_a_ruined_store_can_be_given_up(log):
+    add_note(log)
+    for name in ("Thumbs.db", "._notes.db", "state.json", "state.json.lock"):
+        log.with_name(name).write_text("This is no database.")
+    spare = shutil.copy(log.with_name("notes.db"), log.with_name("notes-copy.db"))
+    rotate(log)
+    os.unlink(spare)
+    assert find_loss(log) is None
+    log.with_name("notes.db").write_text("Nor is this, any more.")
+    assert "notes.db" in find_loss(log) and rotate(log, "It is ruined.") and not find_loss(log)
+
+
+def test_the_list_of_refunds_is_not_shown_from_an_old_copy(tmp_path):
+    run = script_of("10", "agent.py", tmp_path)
+    run("run", "T-204")
+    old = (tmp_path / "refunds.db").read_bytes()
+    run("run", "T-201")
+    (tmp_path / "refunds.db").write_bytes(old)
+    assert (run("refunds").returncode, run("refunds").stdout) == (1, "")
 
 
 @pytest.mark.parametrize("words", [[], ["nowhere"], ["."], [".", "--accept-loss", " "]])

@@ -58,7 +58,7 @@ def answer(args: argparse.Namespace, approved: bool) -> int:
 def _go_on(approvals: Approvals, request: Request) -> int:
     script = asker_of(approvals, request)
     if not (script and _may_start(script, approvals, request)):
-        print(how_to_resume(approvals, request))
+        print(f"Your answer is kept, but nothing has run yet. {how_to_resume(approvals, request)}")
         return 0
     words = [str(script), "resume", request.id, "--workdir", str(approvals.workdir.absolute())]
     print("The run goes on:", flush=True)

@@ -3,7 +3,7 @@
 from .console import Todo, print_log_verdict, print_result, run_main
 from .flags import Flags, make_model
 from .loader import load, load_solution
-from .workdir import free_test_workdir, practice_workdir, real_workdir
+from .workdir import free_test_workdir, practice_workdir, real_workdir, stop_if_damaged
 
 __all__ = [
     "Flags",
@@ -17,4 +17,5 @@ __all__ = [
     "print_result",
     "real_workdir",
     "run_main",
+    "stop_if_damaged",
 ]

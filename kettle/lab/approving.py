@@ -133,6 +133,11 @@ def _rebuild(
 def how_to_resume(approvals: Approvals, request: Request) -> str:
     """The command that goes on with a request's run, in a sentence."""
     script = asker_of(approvals, request)
+    if script is None and request.terms.script:
+        return visible(
+            f"This workdir is a copy, and the script beside it is not the {request.terms.script} "
+            "that asked. Undo your changes to it, or answer in the original workdir."
+        )
     if script is None:
         return f"The run goes on when {visible(request.agent)}'s program calls Approvals.resume."
     command = command_line(script, "resume", request.id, "--workdir", approvals.workdir)

@@ -19,16 +19,19 @@ LESSON_STEPS = 4  # modules, the lesson, starter or solution, and the script
 
 
 def asker_of(approvals: Approvals, request: Request) -> Path | None:
-    """The script that made the request, in the place where it is now. None if it named none."""
+    """The script that made the request, in the place where it is now.
+
+    None if it named none, or if nobody can tell whether the original or a changed copy is meant.
+    """
     if request.terms.script is None:
         return None
     asked_from = Path(request.terms.script)
     was_at = Path(json.loads(request.made_in)[0])
     moved = moved_along(asked_from, was_at, approvals.path.resolve())
     is_gone = not asked_from.is_file()
-    # While the old script is still there, only a true copy of it counts as the same program.
-    if moved and moved.is_file() and (is_gone or request.code in (None, fingerprint(moved))):
-        return moved
+    if moved and moved.is_file():
+        is_the_same = moved == asked_from or is_gone or _is_a_copy(moved, request)
+        return moved if is_the_same else None
     if is_gone:  # the program was moved, and its workdir is somewhere else
         beside_kettle = PACKAGE.parent / asked_from.name
         in_this_kit = PACKAGE.parent.joinpath(*asked_from.parts[-LESSON_STEPS:])
@@ -37,6 +40,13 @@ def asker_of(approvals: Approvals, request: Request) -> Path | None:
         if beside_kettle.is_file() and request.code == fingerprint(beside_kettle):
             return beside_kettle
     return asked_from
+
+
+def _is_a_copy(script: Path, request: Request) -> bool:
+    """A lesson is known by its place in the kit, and any other program by its main script."""
+    if request.code is None or is_lesson(home_of(script)):
+        return True
+    return request.code.split()[0] == fingerprint(script).split()[0]
 
 
 def was_asked_by(script: Path, approvals: Approvals, request: Request) -> bool:

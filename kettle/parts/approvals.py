@@ -17,6 +17,7 @@ from ..clock import timestamp
 from ..errors import InputError, KettleError
 from ..jsontext import to_json
 from ..loop import Agent
+from ..masking import masked_json
 from ..model import ToolCall
 from ..questions import Approval, Question
 from ..restoring import read_paused, waiting_call, with_budget_spent
@@ -27,7 +28,7 @@ from .earlier_answers import EarlierAnswers
 from .logs import LOG
 from .programs import fingerprint
 from .request_table import Request, RequestTable, Terms
-from .unfinished import going_on_with
+from .unfinished import OldTask, going_on_with
 
 __all__ = ["FILE", "Approvals", "CannotDecide", "Request", "Terms"]
 
@@ -58,8 +59,9 @@ class Approvals:
         with supervised(partial(self._memory.join, None)):
             result = agent.run(task, wait=True, **options)
         if result.question:
+            code = terms.script and fingerprint(Path(terms.script))
             with self.db.transaction():
-                self._keep(agent, result.question, result, terms)
+                self._keep(agent, result.question, result, terms, code=code)
         return result
 
     def open_requests(self) -> list[Request]:
@@ -72,6 +74,12 @@ class Approvals:
     def unapproved(self, tool: str) -> list[Request]:
         """The calls of a tool that a person denied or has not answered, with no yes since."""
         return self._memory.unapproved(tool)
+
+    def being_resumed(self) -> Request | None:
+        """Inside a check or a tool: the request that the current run was resumed with, if any."""
+        run = current_run()
+        found = self._table.where("state != 'closed' AND run = ?", run.id) if run else []
+        return next((request for request in found if request.state == "resuming"), None)
 
     def decide(self, request_id: str, approved: bool, person: str, why: str = "") -> Request:
         """Record a person's answer. The first one stands."""
@@ -104,22 +112,40 @@ class Approvals:
             agent = build(request.terms.settings)
             if agent.name != request.agent:
                 raise KettleError(f"{request.agent} asked this, so {agent.name} cannot resume it.")
-            with going_on_with(self.workdir, request.run) as attempt:
+            with going_on_with(self.workdir, request.run, self._old_task(request)) as attempt:
                 result = self._go_on(request, agent)
                 if attempt:
                     attempt.keep_or_finish(result, still_waits=not _has_moved_on(result))
-                if _has_moved_on(result):
-                    with self.db.transaction():
-                        self._close(request)
-                        if result.question:
-                            self._keep(agent, result.question, result, request.terms)
+            if _has_moved_on(result):
+                self._move_on(request, agent, result)
             return result
 
     def _go_on(self, request: Request, agent: Agent) -> Result:
         paused = self._claim(request)
         answer = _answer_to(waiting_call(paused), request)
+        if answer and answer.approved and self._memory.was_denied_since(request):
+            answer = None  # the later no has the last word, so a person is asked again
         with supervised(partial(self._memory.join, request)):
             return agent.resume(paused, answer)
+
+    def _move_on(self, request: Request, agent: Agent, result: Result) -> None:
+        with self.db.transaction():
+            self._close(request)
+            if result.question:
+                # The terms hold the paths of the first request, so its place goes with them.
+                origin = {"made_in": request.made_in, "code": request.code}
+                self._keep(agent, result.question, result, request.terms, **origin)
+
+    def _old_task(self, request: Request) -> OldTask | None:
+        """Format 1 kept no link from a request to its work, so the task has to stand for that."""
+        if request.code or not request.terms.script:
+            return None
+        paused = self._paused(request)
+        return OldTask(paused["waiting"]["task"], paused["spent_usd"])
+
+    def _paused(self, request: Request) -> dict[str, Any]:
+        sql = "SELECT paused FROM requests WHERE id = ?"
+        return read_paused(json.loads(self.db.rows(sql, request.id)[0][0]))
 
     def was_made_here(self, request: Request) -> bool:
         """Whether this user's own program wrote it: the file is no copy, and nobody else's."""
@@ -136,16 +162,18 @@ class Approvals:
         """For a free test only: forget every request."""
         self.db.rows("DELETE FROM requests")
 
-    def _keep(self, agent: Agent, question: Question, result: Result, terms: Terms) -> None:
+    def _keep(
+        self, agent: Agent, question: Question, result: Result, terms: Terms, **origin: object
+    ) -> None:
         self._table.add(
             question.call,
             agent.name,
             result.run_id,
             state="waiting",
             reason=to_json(question.reason),
-            terms=to_json(terms._asdict()),
+            terms=masked_json(to_json(terms._asdict())),
             paused=to_json(result.paused),
-            code=terms.script and fingerprint(Path(terms.script)),
+            **origin,
         )
 
     def _undecided(self, request_id: str) -> Request:
@@ -161,8 +189,7 @@ class Approvals:
 
     def _claim(self, request: Request) -> dict[str, Any]:
         """The paused run, marked on the disk as taken up before any of it happens."""
-        sql = "SELECT paused FROM requests WHERE id = ?"
-        paused = read_paused(json.loads(self.db.rows(sql, request.id)[0][0]))
+        paused = self._paused(request)
         if request.state != "resuming":
             self.db.rows("UPDATE requests SET state = 'resuming' WHERE id = ?", request.id)
             return paused

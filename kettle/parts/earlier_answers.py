@@ -13,7 +13,7 @@ from ..model import Model, ToolCall
 from ..policy import Decision
 from ..questions import Approval
 from ..run import Run, current_run
-from .matters import matter_of, matter_with_amounts
+from .matters import matter_of, matter_with_details
 from .request_table import Request, RequestTable
 
 
@@ -38,11 +38,16 @@ class EarlierAnswers:
         found = self._table.where("unapproved IS NOT NULL AND tool = ?", tool)
         return sorted(filter(_is_earlier, found), key=lambda request: request.asked)
 
+    def was_denied_since(self, approved: Request) -> bool:
+        """Whether a person has said no to the same thing since they approved this request."""
+        others = self._table.where("unapproved = ?", matter_of(approved.call))
+        return any(other.was_denied_after(approved) for other in others)
+
     def remember_no(self, request: Request) -> None:
         self._mark(request, matter_of(request.call))
 
     def _recall(self, call: ToolCall) -> Decision | None:
-        for matter in (matter_of(call), matter_with_amounts(call)):
+        for matter in (matter_of(call), matter_with_details(call)):
             latest = self._table.where("unapproved = ? ORDER BY asked DESC LIMIT 2", matter)
             if earlier := next(filter(_is_earlier, latest), None):
                 return Decision("ask", f"This was asked before, and {earlier.story}.", "check")
@@ -60,10 +65,10 @@ class EarlierAnswers:
 
     def _hear_yes(self, call: ToolCall) -> None:
         """A yes settles the matter. But a yes to 20 euros does not undo a no to 5,000."""
-        approved = matter_with_amounts(call)
+        approved = matter_with_details(call)
         with self._table.db.transaction():
             for request in self._table.where("unapproved IN (?, ?)", matter_of(call), approved):
-                exactly = matter_with_amounts(request.call)
+                exactly = matter_with_details(request.call)
                 self._mark(request, None if exactly == approved else exactly)
 
     def _mark(self, request: Request, matter: str | None) -> None:

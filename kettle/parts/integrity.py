@@ -13,7 +13,7 @@ from ..audit import REAL_WORK
 from ..chain import examine, head_path
 from ..errors import RecordError
 from .logs import LOG
-from .series import examine_series
+from .series import earlier_logs, examine_series
 from .stamps import read_stamp, store_records
 
 
@@ -22,14 +22,28 @@ def find_loss(log: Path) -> str | None:
     return _loss_in_log(log) or _loss_in_stores(log)
 
 
-def stores_beside(log: Path) -> list[Path]:
-    """The stores that a log speaks for. Only a workdir's own log speaks for any."""
+def stores_beside(log: Path) -> dict[Path, int]:
+    """The stores that a log speaks for, each with the number of changes that the log knows of.
+
+    Every `Database` has a lock file. So we also find those that the log has lost sight of, and
+    are not misled by a spare copy or by another program's file.
+    """
     if log.name != LOG:
-        return []
-    # Every `Database` has a lock file, which lets us find it whatever it is called.
-    locked = [path.with_suffix("") for path in log.parent.glob("*.*.lock")]
-    stores = {*log.parent.glob("*.db"), *locked}
-    return sorted(path for path in stores if path.is_file() and not path.name.startswith(LOG))
+        return {}
+    locked = [path.with_suffix("") for path in log.parent.glob("*.lock")]
+    logged = {path: 0 for path in locked if path != log and changes_in(path)}
+    for record in store_records(log):
+        path = log.parent / record.name
+        logged[path] = max(record.changes, logged.get(path, 0))
+    return dict(sorted(logged.items()))
+
+
+def changes_in(store: Path) -> int:
+    """How many changes a store has. One that is missing or unreadable has none."""
+    try:
+        return read_stamp(store).changes if store.is_file() else 0
+    except RecordError:
+        return 0
 
 
 def _loss_in_log(log: Path) -> str | None:
@@ -53,22 +67,21 @@ def _loss_in_log(log: Path) -> str | None:
 
 def _loss_in_stores(log: Path) -> str | None:
     # We read the log first. An agent may be at work just now, and its stores are always ahead.
-    logged: dict[str, int] = {}
-    for record in store_records(log):
-        logged[record.name] = max(record.changes, logged.get(record.name, 0))
-    for name in sorted({*logged, *(store.name for store in stores_beside(log))}):
-        if loss := _loss_in_store(log, log.parent / name, logged.get(name, 0)):
-            return loss
-    return None
+    losses = (_loss_in_store(log, store, logged) for store, logged in stores_beside(log).items())
+    return next(filter(None, losses), None)
 
 
 def _loss_in_store(log: Path, store: Path, logged: int) -> str | None:
     if not store.is_file():
         return f"{store} is missing, so work that the audit log shows as done could be done again"
-    stamp = read_stamp(store)
+    try:
+        stamp = read_stamp(store)
+    except RecordError as error:
+        return str(error)
     if stamp.changes < logged:
-        lacking = (r for r in store_records(log) if r.name == store.name)
-        since = next((r.time for r in lacking if r.changes > stamp.changes), "")
+        records = (r for path in [*reversed(earlier_logs(log)), log] for r in store_records(path))
+        lacking = (r for r in records if r.name == store.name and r.changes > stamp.changes)
+        since = next((record.time for record in lacking), "")
         return (
             f"{store} is behind the audit log: it lacks the changes from {since[:19]} UTC on, so "
             "work that was done could be done again"

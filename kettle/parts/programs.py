@@ -8,12 +8,13 @@ from pathlib import Path
 
 
 def fingerprint(script: Path) -> str:
-    """A hash of a script's name and of the Python files beside it, wherever they are."""
+    """Two hashes, with a space between: of a script, and of all the Python files in its folder."""
+    own = sha256(script.read_bytes() if script.is_file() else b"")
     digest = sha256(os.fsencode(script.name))
     for path in sorted(script.parent.glob("[!.]*.py")):
         if path.is_file() and os.access(path, os.R_OK):
             digest.update(os.fsencode(path.name) + sha256(path.read_bytes()).digest())
-    return digest.hexdigest()
+    return f"{own.hexdigest()} {digest.hexdigest()}"
 
 
 def moved_along(path: Path, was: Path, now: Path) -> Path | None:

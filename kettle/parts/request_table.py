@@ -79,8 +79,16 @@ class Request(NamedTuple):
         if self.answer and not self.answer.approved:
             day, why = self.answer.time[:10], self.answer.why.strip().rstrip(".")
             return f"{self.answer.person} denied it on {day}" + (f": {why}" if why else "")
+        if self.answer and not self.answer.person:  # salvage.py found it in the log
+            return f"it was carried out on {self.answer.time[:10]}, before a backup was restored"
         state = "has expired" if self.has_expired or self.state == "closed" else "is still open"
         return f"it was put to a person as request {self.id}, which {state}"
+
+    def was_denied_after(self, other: Request) -> bool:
+        """Whether this request got its no after the other one got its answer."""
+        if self.answer is None or other.answer is None:
+            return False
+        return not self.answer.approved and self.answer.time > other.answer.time
 
 
 class RequestTable:
@@ -102,8 +110,8 @@ class RequestTable:
         request_id = sha256(f"{call.name} {args}".encode()).hexdigest()[:10]
         while self.where("id = ?", request_id):  # the same call has been asked before
             request_id = os.urandom(5).hex()
-        row = dict(more, id=request_id, agent=agent, run=run, tool=call.name, args=args)
-        row.update(asked=time.time(), made_in=self.identity(), unapproved=matter_of(call))
+        row = {"made_in": self.identity(), **more, "id": request_id, "asked": time.time()}
+        row.update(agent=agent, run=run, tool=call.name, args=args, unapproved=matter_of(call))
         sql = f"INSERT INTO requests ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})"
         self.db.rows(sql, *row.values())
 

@@ -11,9 +11,9 @@ from ..audit import AuditLog
 from ..chain import FIRST_HASH, HEAD, examine, head_path
 from ..errors import InputError, RecordError
 from ..files import locked, open_private, sync_folder
-from .integrity import find_loss, stores_beside
+from .integrity import changes_in, find_loss, stores_beside
+from .salvage import forgotten_calls, remember
 from .series import dated_name
-from .stamps import read_stamp
 
 
 def rotate(log: Path, accept_loss: str = "") -> Path | None:
@@ -21,6 +21,7 @@ def rotate(log: Path, accept_loss: str = "") -> Path | None:
 
     A workdir that has lost something is refused, because a new log would hide the loss. With
     `accept_loss`, a person's reason, the new log records both and takes the stores as they are.
+    Calls that the stores have forgotten are then put to a person if they come again.
     """
     if not (log.exists() or stores_beside(log) or find_loss(log)):
         raise InputError(f"{log}: no such file, so there is no log to close.")
@@ -31,6 +32,8 @@ def rotate(log: Path, accept_loss: str = "") -> Path | None:
         verdict = examine(log)
         if not loss and verdict.state == "empty":
             raise InputError(f"{log}: it is missing or empty, so there is no log to close.")
+        if loss and (forgotten := forgotten_calls(log)):
+            remember(log.parent, forgotten)
         kept = dated_name(log) if log.exists() else None
         link: dict[str, Any] = {"previous": kept and kept.name}
         with locked(head_path(log)):  # every writer waits for this lock
@@ -54,7 +57,7 @@ def _next_log(log: Path, link: dict[str, Any]) -> Path:
     with AuditLog(draft).open("") as writer:
         writer.write("log_continued", link, sync=True)
         for store in stores_beside(log):
-            if changes := read_stamp(store).changes:
+            if changes := changes_in(store):
                 writer.write("store", {"name": store.name, "changes": changes}, sync=True)
     return draft
 

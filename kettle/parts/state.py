@@ -16,7 +16,7 @@ from ..files import locked
 from .stamps import Stamper
 
 WAIT_SECONDS = 60  # for another process's transaction
-WRITES = re.compile(r"\s*(INSERT|REPLACE|UPDATE|DELETE|WITH)\b", re.IGNORECASE)
+CHANGES_NO_ROW = re.compile(r"\s*(SELECT|PRAGMA|VACUUM|ATTACH|DETACH|BEGIN)\b", re.IGNORECASE)
 
 
 class Database:
@@ -72,7 +72,7 @@ class Database:
     def rows(self, sql: str, *values: Any) -> list[sqlite3.Row]:
         """Run one statement on its own. Values go in by `?`, never into the SQL's text."""
         with self._turn, self._explained():
-            if self._stamper and not self._db.in_transaction and WRITES.match(sql):
+            if self._stamper and not self._db.in_transaction and not CHANGES_NO_ROW.match(sql):
                 with self.transaction():
                     return self._db.execute(sql, values).fetchall()
             return self._db.execute(sql, values).fetchall()

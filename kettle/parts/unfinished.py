@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from decimal import Decimal
 from hashlib import sha256
 from pathlib import Path
@@ -24,7 +24,7 @@ from ..stopping import Ending
 from ..supervising import supervised
 from .claims import claimed
 from .logs import LOG
-from .outages import is_outage, probe
+from .outages import Outage, is_outage
 from .state import Database
 from .text import visible
 from .workqueue import Later
@@ -36,7 +36,7 @@ FORMAT_1 = """
 CREATE TABLE pieces (key TEXT PRIMARY KEY, about TEXT, spent_usd TEXT, why TEXT, used_up_usd TEXT);
 CREATE TABLE paused (run TEXT PRIMARY KEY, key TEXT);
 CREATE INDEX by_key ON paused (key);
-CREATE TABLE outage (why TEXT)
+CREATE TABLE outage (time REAL, why TEXT, cost_money INTEGER)
 """
 
 
@@ -110,6 +110,7 @@ class UnfinishedWork:
             log.write("retry", fields, sync=True)
         sql = "UPDATE pieces SET spent_usd = '0', used_up_usd = NULL, why = ? WHERE key = ?"
         self.db.rows(sql, f"{visible(person)} gave it a new cap.", piece.key)
+        Outage(self.db).stop_resting()
 
     def close(self) -> None:
         self.db.close()
@@ -124,6 +125,7 @@ class Attempt:
         self._runs: list[Run] = []  # child runs too
         self._refusal: Later | None = None
         self._is_settled = False
+        self._outage = Outage(work.db)
         self.resumes = ""  # the paused run that this try goes on with, if any
 
     @property
@@ -133,13 +135,18 @@ class Attempt:
 
     @property
     def setback(self) -> Later | None:
-        """Why this try is no verdict on the work: an outage, or a cap that earlier tries used."""
+        """Why this try is no verdict on the work: an outage, or a cap that went to failures."""
         if self._refusal:
             return self._refusal
         if (error := self.model_error) and is_outage(error):
             return Later(f"{self._piece.about} waits: {error}", step_aside=True, wait=error.wait)
-        if self._ran_out_of_money() and not self._is_first:
+        if self._is_first and not self._lost_money():
+            return None
+        if self._ended_as("budget"):
             return self._work.needs_a_person(self._piece, usd_text(self._runs[0].budget.limit))
+        if self._ended_as("truncated"):  # what was left of the cap bought too short a reply
+            why = f"{self._piece.about} waits: failed calls left too little of its cap."
+            return Later(why, step_aside=True)
         return None
 
     def finish(self) -> None:
@@ -170,7 +177,9 @@ class Attempt:
                 yield
         finally:
             if is_outage(self.model_error):
-                self._work.db.rows("INSERT INTO outage VALUES (?)", visible(str(self.model_error)))
+                self._outage.note(str(self.model_error), self._lost_money())
+            elif any(run.model_calls for run in self._runs):
+                self._outage.end()
             if not self._is_settled:
                 self._keep_after_a_bad_ending()
 
@@ -181,18 +190,10 @@ class Attempt:
             run.budget.spent_before = max(run.budget.spent_before, before)
             if not self.resumes:  # an approved call must not wait any longer
                 used_up = self._work.cap_is_used_up(self._piece.key, run.budget.limit)
-                self._refusal = used_up or self._service_is_out(run, model)
+                self._refusal = used_up or self._outage.holds_back(run, model)
         if self._refusal:
             return Ending("error", str(self._refusal))
         self._runs.append(run)
-        return None
-
-    def _service_is_out(self, run: Run, model: Model) -> Later | None:
-        if not self._work.db.rows("SELECT 1 FROM outage LIMIT 1"):
-            return None
-        if error := probe(run, model):
-            return Later(f"Work waits until the model answers again. {error}", wait=error.wait)
-        self._work.db.rows("DELETE FROM outage")
         return None
 
     def _charge(self, amount: Decimal) -> None:
@@ -213,7 +214,7 @@ class Attempt:
         reasons = [ending.text for ending in self._endings() if ending.status != "done"]
         why, used_up = visible(reasons[0]) if reasons else CUT_OFF, None
         # A run that is resumed after a crash has no money by design, whatever its piece has left.
-        if self._ran_out_of_money() and Decimal(self._piece.spent_usd) and not self.resumes:
+        if self._ended_as("budget") and Decimal(self._piece.spent_usd) and not self.resumes:
             used_up = usd_text(self._runs[0].budget.limit)
         with self._settling():
             self._store(self._piece._replace(why=why, used_up_usd=used_up))
@@ -229,25 +230,41 @@ class Attempt:
     def _endings(self) -> list[Ending]:
         return [run.ending for run in self._runs if run.ending]
 
-    def _ran_out_of_money(self) -> bool:
-        return any(ending.status == "budget" for ending in self._endings())
+    def _ended_as(self, status: str) -> bool:
+        return any(ending.status == status for ending in self._endings())
+
+    def _lost_money(self) -> bool:
+        return any(run.budget.lost for run in self._runs)
 
     def _store(self, piece: Piece) -> None:
         self._work.db.rows("REPLACE INTO pieces VALUES (?, ?, ?, ?, ?)", *piece)
         self._piece = piece
 
 
+class OldTask(NamedTuple):
+    """What a run that paused before there was an unfinished.db knows of its work."""
+
+    text: str
+    spent_usd: str
+
+
+def key_of_text(text: str) -> str:
+    """A key for work that has no id but its words, such as an email, however they were saved."""
+    return sha256(" ".join(text.split()).encode("utf-8", "replace")).hexdigest()
+
+
 @contextmanager
-def going_on_with(workdir: Path, run_id: str) -> Iterator[Attempt | None]:
+def going_on_with(workdir: Path, run_id: str, old: OldTask | None) -> Iterator[Attempt | None]:
     """The try that a paused run belongs to, or None if its program keeps no unfinished work."""
-    if not (workdir / FILE).exists():
-        yield None
-        return
-    with closing(UnfinishedWork(workdir)) as work:
-        rows = work.db.rows("SELECT key FROM paused WHERE run = ?", run_id)
-        if not rows:
-            yield None
-            return
-        with work.attempt(rows[0]["key"], "") as attempt:
+    with ExitStack() as stack:
+        attempt = None
+        if old or (workdir / FILE).exists():
+            work = stack.enter_context(closing(UnfinishedWork(workdir)))
+            if rows := work.db.rows("SELECT key FROM paused WHERE run = ?", run_id):
+                attempt = stack.enter_context(work.attempt(rows[0]["key"], ""))
+            elif old:
+                piece = (key_of_text(old.text), " ".join(old.text.split())[:80], old.spent_usd)
+                attempt = stack.enter_context(work.attempt(*piece))
+        if attempt:
             attempt.resumes = run_id
-            yield attempt
+        yield attempt

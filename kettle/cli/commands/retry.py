@@ -5,9 +5,9 @@ from __future__ import annotations
 import argparse
 from decimal import Decimal
 
-from ...errors import InputError
+from ...errors import InputError, RecordError
 from ...lab.approving import login_name
-from ...lab.console import command_line, short_path
+from ...lab.console import command_line, notice, short_path
 from ...lab.places import workdirs_with
 from ...lab.workdir import stop_if_damaged
 from ...parts.text import visible
@@ -26,22 +26,27 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    found = []
+    found, exit_code = [], 0
     for workdir in workdirs_with(FILE, args.workdir):
-        stop_if_damaged(workdir)
+        try:
+            stop_if_damaged(workdir)
+        except RecordError as error:  # one folder's trouble must not hide the others
+            notice(error)
+            exit_code = 1
+            continue
         work = UnfinishedWork(workdir)
         found += [(work, piece) for piece in work.pieces()]
     if not (args.id or args.all):
         nothing = f"No work is unfinished in {where_we_looked(args)}."
         print("\n\n".join(_entry(*pair) for pair in found) or nothing)
-        return 0
+        return exit_code
     chosen = _chosen(found, args)
     for work, piece in chosen:
         work.retry(piece, login_name())
         print(f"{piece.about} has a new cap. It is tried again when its agent next comes to it.")
     if not chosen:
         print(f"No work has used up its cap in {where_we_looked(args)}.")
-    return 0
+    return exit_code
 
 
 Found = list[tuple[UnfinishedWork, Piece]]

@@ -6,10 +6,13 @@ import argparse
 from pathlib import Path
 
 from ...errors import InputError
+from ...jsontext import to_json
 from ...lab.approving import login_name
 from ...lab.console import short_path
+from ...parts.integrity import find_loss
 from ...parts.logs import LOG
 from ...parts.rotation import rotate
+from ...parts.salvage import forgotten_calls
 from ...parts.text import visible
 
 AUDIENCE = "Running agents"
@@ -31,7 +34,14 @@ def run(args: argparse.Namespace) -> int:
         raise InputError("--accept-loss needs your reason, such as what you checked by hand.")
     log = place / LOG if place.is_dir() else place
     reason = f"{login_name()}: {args.accept_loss}" if args.accept_loss else ""
-    if kept := rotate(log, reason):
+    forgotten = forgotten_calls(log) if reason and find_loss(log) else []
+    kept = rotate(log, reason)
+    if forgotten:
+        print("The stores had forgotten these calls. If one comes again, it needs a person:")
+    for call, _, answer in forgotten:
+        fate = "done" if answer.approved else "denied"
+        print(visible(f"  {answer.time[:10]} {fate}: {call.name} {to_json(call.args)}"))
+    if kept:
         print(visible(f"The old log is kept as {short_path(kept)}."))
     print(visible(f"New records go to {short_path(log)}."))
     return 0

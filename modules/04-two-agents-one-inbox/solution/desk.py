@@ -115,6 +115,7 @@ def recipient(draft: Path) -> str:
 def show_list(workdir: Path) -> None:
     if not (workdir / STATE).exists():
         raise InputError(f"{workdir}: no message has been handled in this workdir")
+    lab.stop_if_damaged(workdir)
     with closing(Database(workdir / STATE, VERSIONS)) as state:
         for row in state.rows("SELECT * FROM messages ORDER BY outcome, file"):
             why = row["why"] or "The next run takes it up."

@@ -10,6 +10,7 @@ from typing import Callable
 from kettle import Agent, AuditLog, Ledger, Model, Policy, state_from_exchanges
 from kettle.parts.daily import DEFAULT_USD, DailyTotal, worst_cost
 from kettle.parts.unfinished import Attempt, UnfinishedWork
+from kettle.parts.workqueue import Later
 from kettle.run import Result
 
 from listening import Message
@@ -71,7 +72,7 @@ class Bot:
     def reply(self, message: Message, attempt: Attempt | None = None) -> str | None:
         """None for someone who is over the rate limit and has been told so.
 
-        A question that can wait comes with its `attempt`, and raises `Later` during an outage.
+        A question that can wait comes with its `attempt`, and raises `Later` if the model fails.
         """
         recent = self.memory.replies_to(message.user, since=message.time - 60)
         if len(recent) >= PER_MINUTE:
@@ -99,6 +100,8 @@ class Bot:
         self.daily.settle(hold, result.cost_usd)
         if attempt and attempt.setback:
             raise attempt.setback
+        if attempt and attempt.model_error:  # such as a wrong key, which somebody will mend
+            raise Later(f"A question waits: {attempt.model_error}", step_aside=True)
         self.show(result)
         reply = _reply_for(message, result, orders)
         # The run's records hold what the model said. This one holds what was said to whom.

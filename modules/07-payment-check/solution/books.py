@@ -27,6 +27,7 @@ from suppliers import Supplier, plain_account, plain_name
 
 DATABASE, RECORD, PAYMENTS = "payments.db", "payment-record.txt", "payments.txt"
 MAX_FIELD_CHARS = 200
+LATE_FEE_SHARE, LATE_FEE_CENTS = 0.10, 1500  # a reminder may add the larger of these two
 DAY = 24 * 60 * 60
 FORMAT_1 = """
 CREATE TABLE attempts (
@@ -46,7 +47,7 @@ INSERT INTO listed SELECT supplier, min(number) - 1 FROM attempts
 CREATE TABLE clues (
     attempt INTEGER, supplier TEXT, cents INTEGER, clue TEXT, PRIMARY KEY (attempt, clue)
 ) WITHOUT ROWID;
-CREATE INDEX by_clue ON clues (supplier, cents, clue)
+CREATE INDEX by_clue ON clues (supplier, clue, cents)
 """
 
 
@@ -61,7 +62,8 @@ class Books:
             if not self._last_number() and self.payments.stat().st_size:
                 raise RecordError(
                     f"{self.payments} lists payments that {DATABASE} does not know, so an invoice "
-                    f"could be paid twice. Put {DATABASE} back, or use a new workdir."
+                    f"could be paid twice. Put {DATABASE} back. If no copy is left, "
+                    "docs/workdirs.md says how to go on."
                 )
             file_payments(self.db)  # those from before format 2
             sync_folder(workdir)
@@ -98,8 +100,13 @@ class Books:
         # A reminder that comes under a new name may have a late fee on top.
         if any(paid_to in names[1:] for (paid_to,) in self.db.rows(sql, invoice)):
             return invoice
-        for name in names:
-            for paid in paid_look_alikes(self.db, name, _cents(request), invoice):
+        cents = _cents(request)
+        before_a_fee = min(int(cents / (1 + LATE_FEE_SHARE)), cents - LATE_FEE_CENTS)
+        # One firm may also be listed twice. Two that share an account differ in their amounts.
+        amounts = dict.fromkeys(self.names.on_same_account(request.supplier), (cents, cents))
+        amounts.update(dict.fromkeys(names, (before_a_fee, cents)))
+        for name, between in amounts.items():
+            for paid in paid_look_alikes(self.db, name, invoice, between):
                 return paid
         return None
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +11,7 @@ from kettle.files import read_text
 from kettle.lab.console import notice
 from kettle.parts import mail
 from kettle.parts.pasted_mail import pasted_emails
+from kettle.parts.unfinished import key_of_text
 
 MAX_FILE_BYTES = 25_000_000
 MAX_EMAIL_CHARS = 100_000
@@ -30,7 +30,7 @@ class Email(NamedTuple):
     @property
     def digest(self) -> str:
         """The same for the same words, however the file was saved."""
-        return sha256(" ".join(self.text.split()).encode("utf-8", "replace")).hexdigest()
+        return key_of_text(self.text)
 
     @property
     def subject(self) -> str:

@@ -81,12 +81,12 @@ class PaymentCheck:
         # Nobody can lift these two rules, so they come first.
         if why := wrong_account(request) or repeated(request, self.books):
             return Verdict(False, why, request=request)
+        too_large = over_invoice_limit(request) or over_30_day_limit(request, self.books)
+        if doubt := doubt_about(request, self.books, is_approved=bool(approved_by)):
+            why = f"{doubt}; also, {too_large}" if too_large and not approved_by else doubt
+            return Verdict(False, why, request=request, in_doubt=True)
         if approved_by:
             return Verdict(True, f"approved by {approved_by}", request=request)
-        too_large = over_invoice_limit(request) or over_30_day_limit(request, self.books)
-        if doubt := doubt_about(request, self.books):
-            why = f"{doubt}; also, {too_large}" if too_large else doubt
-            return Verdict(False, why, request=request, in_doubt=True)
         if too_large:
             return Verdict(False, too_large, only_too_large=True, request=request)
         return Verdict(True, "it passes every rule", request=request)

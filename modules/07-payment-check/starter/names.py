@@ -27,17 +27,19 @@ class Names:
     def __init__(self, db: Database) -> None:
         self._db = db
         self._listed: set[str] = set()
+        self._by_account: dict[str, set[str]] = {}
         self._before: dict[str, set[str]] = {}
 
     def take_list(self, suppliers: dict[str, Supplier]) -> None:
         """Note who is on the list today, and work out whose payments have passed to whom."""
-        self._listed, self._before = set(suppliers), {}
-        accounts = {name: plain_account(supplier.account) for name, supplier in suppliers.items()}
+        self._listed, self._by_account, self._before = set(suppliers), {}, {}
+        for name, supplier in suppliers.items():
+            self._by_account.setdefault(plain_account(supplier.account), set()).add(name)
         since = self._note_listed()
         for former in self._ever_seen() - self._listed:
             for _, account, first_payment in self._db.rows(FORMER, former):
-                same_account = {name for name in accounts if accounts[name] == account}
-                newer = {name for name in accounts if since[name] >= first_payment}
+                same_account = self._by_account.get(account, set())
+                newer = {name for name in since if since[name] >= first_payment}
                 for heir in same_account if same_account & newer else same_account | newer:
                     self._before.setdefault(heir, set()).add(former)
 
@@ -46,18 +48,18 @@ class Names:
         name = plain_name(supplier.name)
         return [name, *sorted(self._before.get(name, ()))]
 
-    def may_mean(self, old_name: str, supplier: Supplier) -> bool:
-        """Whether a name in an old request is this supplier's, or nobody's any more."""
-        name = plain_name(old_name)
-        return name == plain_name(supplier.name) or name not in self._listed
+    def on_same_account(self, supplier: Supplier) -> list[str]:
+        """The plain names of all listed suppliers that have this one's account."""
+        return sorted(self._by_account.get(plain_account(supplier.account), ()))
+
+    def is_listed(self, name: str) -> bool:
+        return plain_name(name) in self._listed
 
     def _note_listed(self) -> dict[str, int]:
-        """For each listed name, the number of the last attempt before it joined the list."""
+        """For each listed name, the number of the last attempt before it first joined the list."""
         with self._db.transaction() as db:
             since = dict(map(tuple, db.execute("SELECT supplier, since FROM listed")))
             (last,) = db.execute("SELECT coalesce(max(number), 0) FROM attempts").fetchone()
-            for name in since.keys() - self._listed:
-                db.execute("DELETE FROM listed WHERE supplier = ?", (name,))
             for name in self._listed - since.keys():
                 db.execute("INSERT INTO listed VALUES (?, ?)", (name, last))
         return {name: since.get(name, last) for name in self._listed}

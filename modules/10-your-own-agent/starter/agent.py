@@ -97,6 +97,8 @@ def work_tickets(args: argparse.Namespace) -> bool:
 def print_refunds(args: argparse.Namespace) -> bool:
     if args.workdir and not (args.workdir / "refunds.db").is_file():
         raise InputError(f"{args.workdir} has no refunds.db. Give the workdir that the agent used.")
+    if args.workdir:
+        lab.stop_if_damaged(args.workdir)  # the shop pays from this list, so it must be whole
     refunds = Books(args.workdir or lab.real_workdir(args)).refunds()
     lines = [f"{r.order_id} {r.amount_eur} euros, ticket {r.ticket_id}" for r in refunds]
     print("\n".join(map(visible, lines)) or "No refunds yet.")
