@@ -37,6 +37,7 @@ def add_history(check: Any, attempts: int) -> None:
     sql = "INSERT INTO attempts VALUES (NULL, ?, 'paid', 'clay co', 'A', ?, 1, '', '', 1)"
     with check.books.db.transaction() as db:
         db.executemany(sql, ((time.time() - 3600 * n, f"OLD-{n}") for n in range(attempts)))
+        load(LESSON / "solution", "likeness").file_payments(check.books.db)
 
 
 def shop(folder: Path, size: int) -> Path:

@@ -30,8 +30,7 @@ def claimed(workdir: Path, name: str, wait: bool) -> Iterator[bool]:
                 try:
                     yield True
                 finally:
-                    with suppress(OSError):  # Windows removes no file that is open
-                        path.unlink()
+                    _remove(path, file)
                 return
 
 
@@ -40,3 +39,11 @@ def _is_at(path: Path, file: BinaryIO) -> bool:
         return os.path.samestat(os.fstat(file.fileno()), path.stat())
     except FileNotFoundError:
         return False
+
+
+def _remove(path: Path, file: BinaryIO) -> None:
+    """Remove it while we still hold it. Windows cannot, but removes none that another has open."""
+    if os.name == "nt":
+        file.close()
+    with suppress(OSError):
+        path.unlink()
