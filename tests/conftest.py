@@ -3,6 +3,7 @@ from hypothesis import settings
 
 from browser import chromium, tab  # noqa: F401
 from fake_api import KEY, FakeApi
+from real_work import log  # noqa: F401
 from support import Rig
 
 settings.register_profile(
