@@ -68,7 +68,7 @@ class Gate:
         self.record = record
         self.scopes = scope_set(scopes)
         self.approver = approver
-        self.recall: Callable[[ToolCall], Decision | None] | None = None  # a person's earlier no
+        self.recall: Callable[[ToolCall, Decision], Decision] | None = None  # earlier answers
         self.approval: Approval | None = None  # set only while an approved call runs
         self.outcomes: list[Outcome] = []  # of every call through this gate
         self.earlier: list[EarlierCall] = []  # the calls that ran, in earlier turns too
@@ -139,8 +139,8 @@ class Gate:
         opinion = check() if decision.action != "deny" else None
         if opinion and opinion.is_tighter_than(decision):
             decision = opinion
-        if self.recall and decision.action == "allow":
-            decision = self.recall(call) or decision
+        if self.recall and decision.action != "deny":
+            decision = self.recall(call, decision)
         if was_asked and decision.action == "allow":
             # The policy may have been loosened during the wait. The person still decides.
             return Decision("ask", "A person was asked about this call, so they decide.", "policy")

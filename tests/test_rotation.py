@@ -125,6 +125,21 @@ def test_after_an_accepted_restore_nothing_is_paid_again_or_after_a_no(tmp_path,
     assert "carried out" in asked and "Never came" in asked and shop.paid == ["C-12", "C-20"]
 
 
+@pytest.mark.parametrize(
+    "number, name, words", [("08", "approval_agent.py", []), ("10", "agent.py", ["T-202"])]
+)
+def test_a_request_that_a_restore_reopens_is_not_carried_out_again(tmp_path, number, name, words):
+    work, backup = tmp_path / "work", tmp_path / "backup"
+    script_of(number, name, work)("run", *words)
+    shutil.copytree(work, backup, ignore=shutil.ignore_patterns("audit*", "*.txt"))
+    approve = ["approve", kettle("approvals", "--workdir", work).stdout[:10], "--workdir", work]
+    assert re.search("Paid|Refunded", kettle(*approve).stdout)
+    shutil.copytree(backup, work, dirs_exist_ok=True)
+    kettle("rotate", work, "--accept-loss", "Restored.")
+    assert not re.search("Paid|Refunded", kettle(*approve).stdout)
+    assert "carried out" in kettle("approvals", "--workdir", work).stdout
+
+
 def test_stray_files_stop_nothing_and_a_ruined_store_can_be_given_up(log):
     add_note(log)
     for name in ("Thumbs.db", "._notes.db", "state.json", "state.json.lock"):

@@ -123,8 +123,8 @@ class Approvals:
     def _go_on(self, request: Request, agent: Agent) -> Result:
         paused = self._claim(request)
         answer = _answer_to(waiting_call(paused), request)
-        if answer and answer.approved and self._memory.was_denied_since(request):
-            answer = None  # the later no has the last word, so a person is asked again
+        if answer and answer.approved and self._memory.is_overruled(request):
+            answer = None  # so a person is asked again, and is told what has come up
         with supervised(partial(self._memory.join, request)):
             return agent.resume(paused, answer)
 

@@ -38,19 +38,29 @@ class EarlierAnswers:
         found = self._table.where("unapproved IS NOT NULL AND tool = ?", tool)
         return sorted(filter(_is_earlier, found), key=lambda request: request.asked)
 
-    def was_denied_since(self, approved: Request) -> bool:
-        """Whether a person has said no to the same thing since they approved this request."""
+    def is_overruled(self, approved: Request) -> bool:
+        """Whether a yes must give way to something that its giver did not know of."""
         others = self._table.where("unapproved = ?", matter_of(approved.call))
-        return any(other.was_denied_after(approved) for other in others)
+        return any(other.overrules(approved) for other in others)
 
     def remember_no(self, request: Request) -> None:
         self._mark(request, matter_of(request.call))
 
-    def _recall(self, call: ToolCall) -> Decision | None:
+    def _recall(self, call: ToolCall, decision: Decision) -> Decision:
+        """Ask a person if one was asked before. Whoever is asked is told what became of that."""
+        earlier = self._latest_about(call)
+        if earlier is None or (decision.action == "ask" and earlier.story in decision.reason):
+            return decision
+        reminder = f"This was asked before, and {earlier.story}."
+        if decision.action == "ask":
+            return Decision("ask", f"{decision.reason.rstrip('.')}. {reminder}", decision.by)
+        return Decision("ask", reminder, "check")
+
+    def _latest_about(self, call: ToolCall) -> Request | None:
         for matter in (matter_of(call), matter_with_details(call)):
             latest = self._table.where("unapproved = ? ORDER BY asked DESC LIMIT 2", matter)
             if earlier := next(filter(_is_earlier, latest), None):
-                return Decision("ask", f"This was asked before, and {earlier.story}.", "check")
+                return earlier
         return None
 
     def _hear(self, run: Run, fields: dict[str, Any], resumed: Request | None) -> None:

@@ -74,21 +74,28 @@ class Request(NamedTuple):
         return self.state != "closed" and (self.answer is not None or self.has_expired)
 
     @property
+    def is_salvaged(self) -> bool:
+        """Whether it stands for a call that salvage.py found in the log after a restore."""
+        return self.state == "closed" and not self.agent
+
+    @property
     def story(self) -> str:
         """What became of a request that has no yes, in words for the next person who is asked."""
         if self.answer and not self.answer.approved:
             day, why = self.answer.time[:10], self.answer.why.strip().rstrip(".")
             return f"{self.answer.person} denied it on {day}" + (f": {why}" if why else "")
-        if self.answer and not self.answer.person:  # salvage.py found it in the log
+        if self.answer and self.is_salvaged:
             return f"it was carried out on {self.answer.time[:10]}, before a backup was restored"
         state = "has expired" if self.has_expired or self.state == "closed" else "is still open"
         return f"it was put to a person as request {self.id}, which {state}"
 
-    def was_denied_after(self, other: Request) -> bool:
-        """Whether this request got its no after the other one got its answer."""
-        if self.answer is None or other.answer is None:
+    def overrules(self, approved: Request) -> bool:
+        """Whether this is a no that came after that yes, or was salvaged after that question."""
+        if self.answer is None or approved.answer is None:
             return False
-        return not self.answer.approved and self.answer.time > other.answer.time
+        if self.is_salvaged:
+            return self.asked > approved.asked
+        return not self.answer.approved and self.answer.time > approved.answer.time
 
 
 class RequestTable:

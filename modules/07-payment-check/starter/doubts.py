@@ -26,7 +26,7 @@ def doubt_about(request: Request, books: Books, is_approved: bool) -> str | None
     earlier, resumed = _questions_about(request, books)
     if is_approved:
         repeat = repeat if resumed and repeat not in resumed.reason else ""
-        earlier = [one for one in earlier if resumed and one.was_denied_after(resumed)]
+        earlier = [one for one in earlier if resumed and one.overrules(resumed)]
     if repeat or not earlier:
         return repeat or None
     # A month later, the limit that led to the question has room again. The no still stands.
