@@ -245,3 +245,15 @@ def test_bookings_in_format_1_still_open(tmp_path):
     shutil.copy(ROOT / "tests/formats/gym-bookings/v1.db", tmp_path / "bookings.db")
     with closing(gyms.Gym(DATA, tmp_path, lambda: MONDAY)) as gym:
         assert [one["class_id"] for one in gym.bookings("M-101")] == [YOGA]
+
+
+def test_a_class_that_is_cancelled_while_the_server_runs_takes_no_booking(tmp_path):
+    data = shutil.copytree(lesson("03").folder / "data", tmp_path / "data")
+    code = lab.load(lesson("03").solution, "gym")
+    with closing(code.Gym(data, tmp_path)) as gym:
+        wanted = gym.coming()[-1]
+        lines = (data / "classes.csv").read_text("utf-8").splitlines()
+        kept = [line for line in lines if not line.startswith(f"{wanted.slot.code},")]
+        (data / "classes.csv").write_text("\n".join(kept), "utf-8")
+        with pytest.raises(code.NotOpen):
+            gym.book("M-101", wanted.id)

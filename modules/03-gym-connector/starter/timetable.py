@@ -7,7 +7,8 @@ from datetime import date, datetime, time, timedelta
 from pathlib import Path
 from typing import NamedTuple
 
-from kettle.parts.tables import Row, cell_error, read_table
+from kettle.parts.fresh import FreshFile
+from kettle.parts.tables import Row, cell_error, parse_table, read_table
 
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 DAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
@@ -45,18 +46,21 @@ class GymClass(NamedTuple):
 
 class Timetable:
     def __init__(self, folder: Path) -> None:
-        path, numbers = folder / "classes.csv", ("places", "regulars")
-        columns = ("code", "name", "day", "time", "places")
-        rows = read_table(path, columns, key="code", numbers=numbers, optional=["regulars"])
-        self.slots = {row["code"]: _slot(path, row) for row in rows}
+        self._slots = FreshFile(folder / "classes.csv", _slots_by_code)
         members = read_table(folder / "members.csv", ["member_id"], key="member_id")
         self.members = [member["member_id"] for member in members]
+
+    @property
+    def slots(self) -> dict[str, Slot]:
+        """As the file has them now, because a server may run while the gym cancels a class."""
+        return self._slots.read()
 
     def get(self, class_id: str) -> GymClass | None:
         """The class with this id, be it past or future."""
         code, _, day = class_id.rpartition("/")
+        slots = self.slots
         try:
-            slot = self.slots[code]
+            slot = slots[code]
             found = GymClass(datetime.combine(date.fromisoformat(day), slot.at), slot)
         except (KeyError, ValueError):
             return None
@@ -68,32 +72,40 @@ def spelled_out(moment: datetime) -> str:
     return f"{WEEKDAYS[moment.weekday()]} {moment:%Y-%m-%d %H:%M}"
 
 
-def _slot(path: Path, row: Row) -> Slot:
+def _slots_by_code(data: bytes, source: str) -> dict[str, Slot]:
+    columns, numbers = ("code", "name", "day", "time", "places"), ("places", "regulars")
+    rows = parse_table(data, source, columns, key="code", numbers=numbers, optional=["regulars"])
+    return {row["code"]: _slot(source, row) for row in rows}
+
+
+def _slot(source: str, row: Row) -> Slot:
     if not row["name"]:
-        raise cell_error(path, row, "name", "it is empty")
+        raise cell_error(source, row, "name", "it is empty")
     places, regulars = row["places"], row["regulars"] or 0
     if places < 0 or places != int(places):
-        raise cell_error(path, row, "places", f"{places} is not a whole number from 0 up")
+        raise cell_error(source, row, "places", f"{places} is not a whole number from 0 up")
     if not 0 <= regulars <= places or regulars != int(regulars):
         cause = f"{regulars} is not a whole number from 0 to the {places} places"
-        raise cell_error(path, row, "regulars", cause)
-    when = _weekday(path, row), _time(path, row)
+        raise cell_error(source, row, "regulars", cause)
+    when = _weekday(source, row), _time(source, row)
     return Slot(row["code"], row["name"], *when, int(places), int(regulars))
 
 
-def _weekday(path: Path, row: Row) -> int:
+def _weekday(source: str, row: Row) -> int:
     written = row["day"].lower().rstrip(".")
     for number, name in enumerate(WEEKDAYS):
         if len(written) >= 2 and f"{name.lower()}s".startswith(written):  # Tu, Tues, Tuesdays
             return number
-    raise cell_error(path, row, "day", f"{row['day']!r} is not a weekday, such as Tuesday")
+    raise cell_error(source, row, "day", f"{row['day']!r} is not a weekday, such as Tuesday")
 
 
-def _time(path: Path, row: Row) -> time:
+def _time(source: str, row: Row) -> time:
     found = TIME.fullmatch(row["time"])
     # A bare 7 could be morning or evening, and 0.25 is how a spreadsheet stores 06:00.
     if found and (found[2] or found[3]) and not row["time"].startswith("0."):
         hour, minute, half = int(found[1]), int(found[2] or 0), (found[3] or "").lower()
         if minute < 60 and (1 <= hour <= 12 if half else hour < 24):
             return time(hour % 12 + 12 * (half == "p") if half else hour, minute)
-    raise cell_error(path, row, "time", f"{row['time']!r} is not a time, such as 18:30 or 6:30 pm")
+    raise cell_error(
+        source, row, "time", f"{row['time']!r} is not a time, such as 18:30 or 6:30 pm"
+    )
