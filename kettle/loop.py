@@ -13,6 +13,7 @@ from .calling import run_in_thread
 from .conversation import Conversation, why_unusable
 from .errors import ModelError, RecordError
 from .ledger import Ledger
+from .masking import notice_api_key
 from .model import Model
 from .policy import Policy, scope_set
 from .prices import price_of
@@ -52,6 +53,7 @@ class Agent:
         check_setup(tools, policy, audit, ledger)
         check_limits(max_steps, max_tool_calls, max_depth)
         check_text("A system prompt", system)
+        notice_api_key()
         self.model, self.tools, self.policy, self.system = model, tools, policy, system
         self.scopes = scope_set(scopes)
         self.audit, self.ledger = audit, ledger

@@ -84,7 +84,6 @@ class Run:
         check_setup(tools, policy, audit, ledger)
         check_limits(max_depth)
         check_text("A task", task)
-        notice_api_key()
         self.id = os.urandom(8).hex()
         self.name, self.task, self.labels = name, masked(task), checked_labels(labels)
         self.audit, self.ledger, self.watch = audit, ledger, watch
@@ -153,6 +152,7 @@ class Run:
         with self._turnstile.passing():
             if not self._was_entered or self.brake.has_ended:
                 raise InputError("This run is not open. Call it inside `with Run(...) as run:`.")
+            notice_api_key()  # another framework's model may be using it
             call = ToolCall(name, copy_json(args), f"call_{os.urandom(6).hex()}")
             token = _open_runs.set((self,))  # another framework may call us from its own thread
             try:

@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kettle import ToolCall, ToolError, masking, verify
+from kettle import Agent, Policy, Run, ScriptedModel, ToolCall, ToolError, masking, verify
 from kettle.parts.approvals import Approvals
 from kettle.parts.webhooks import secret_word, signed_with
 
-from support import ASK, PAY, kettle, lesson, python
+from support import ASK, PAY, kettle, lesson, python, registered, turns
 
 KEY = "a-made-up-key--" + "nqRt7uVwXy2zAb3cDe4fGh5iJk6lMn8oPq9rSt0u"
 
@@ -40,6 +40,18 @@ def test_no_result_or_record_holds_the_key(rig, value):
     result = agent.run(f"Is it {KEY}?", labels={"who": KEY})
     assert "[key]" in result.outcomes[0].content and not holds_a_piece(result.outcomes[0].content)
     assert not holds_a_piece(rig.log.read_text()) and verify(rig.log) == (True, None)
+
+
+@pytest.mark.parametrize("route", ["an agent", "a run on its own"])
+def test_the_key_is_masked_with_no_log_and_no_live_model(route):
+    masking.SECRETS.clear()
+    tools, policy, call = registered(lambda: KEY), Policy({"default": "allow"}), ToolCall("it", {})
+    if route == "an agent":
+        outcome = Agent(ScriptedModel(turns(call, "Ok.")), tools, policy).run("Go.").outcomes[0]
+    else:
+        with Run(tools, policy) as run:
+            outcome = run.call("it", {})
+    assert outcome.content == "[key]"
 
 
 def test_a_paused_run_does_not_hold_it(rig, tmp_path):

@@ -9,7 +9,7 @@ from decimal import Decimal
 from pathlib import Path
 from typing import NamedTuple
 
-from kettle import Model, lab
+from kettle import Agent, Model, lab
 from kettle.parts.drill import Drill, Effects
 
 DATA = Path(__file__).with_name("data")
@@ -93,13 +93,20 @@ def write_suppliers(data: Path) -> None:
     (data / "suppliers.csv").write_text("\n".join([header, *rows]), encoding="utf-8")
 
 
+def with_fewer_calls(agent: Agent) -> Agent:
+    """The drill likes to run into the limit on calls, and a lower one is reached sooner."""
+    agent.max_tool_calls, agent.max_steps = 25, 10
+    return agent
+
+
 def make_drill(code: Path) -> Drill:
     script = lab.load(code, "payment_agent")
 
     def play(model: Model, data: Path, workdir: Path, email: int) -> None:
         """Works one of the inbox's emails, and the same again 29 days later."""
         write_suppliers(data)
-        agent, text = script.build_agent(model, data, workdir), script.read_inbox(data)[email].text
+        agent = with_fewer_calls(script.build_agent(model, data, workdir))
+        text = script.read_inbox(data)[email].text
         agent.run(text)
         with closing(script.Books(workdir).db) as books:
             books.rows("UPDATE attempts SET time = time - 29 * 24 * 3600")

@@ -63,7 +63,8 @@ def make_drill(code: Path) -> Drill:
         approvals, asked = Approvals(workdir), []
         with closing(approvals.db):
             inbox = (data / "inbox.txt").read_text(encoding="utf-8")
-            approvals.run(script.build_agent(model, data, workdir), inbox, script.build_terms())
+            agent = lesson_07.with_fewer_calls(script.build_agent(model, data, workdir))
+            approvals.run(agent, inbox, script.build_terms())
             while waiting := approvals.open_requests():
                 paid = (workdir / "payments.txt").read_text(encoding="utf-8")
                 asked.append(Question(waiting[0].args, paid))
