@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import chain, takewhile
 
 from kettle.parts.state import Database
@@ -78,6 +79,7 @@ def _is_part(shorter: list[str], longer: list[str]) -> bool:
     return all(part in remaining for part in shorter)  # each of them, and in the same order
 
 
+@lru_cache(maxsize=1024)  # each request is compared with the same few earlier ones
 def _readings(invoice: str) -> list[list[str]]:
     """Its parts as they stand. If it has a year, also with that in two digits, and first."""
     parts = [part for part in invoice.split("-") if part not in FILLER]
