@@ -103,9 +103,16 @@ def _waitress(app: App, listener: socket.socket) -> Controls:
         max_request_body_size=MAX_UNREAD_BYTES,
     )
 
+    waking = threading.Lock()  # or the server could close its trigger while we still pull it
+
+    def close() -> None:
+        with waking:
+            wasyncore.close_all(channels)
+
     def stop() -> None:
         server.task_dispatcher.shutdown()
-        server.trigger.pull_trigger(lambda: wasyncore.close_all(channels))  # in its own thread
+        with waking:
+            server.trigger.pull_trigger(close)  # it runs in the server's own thread
 
     return server.run, stop
 
