@@ -8,7 +8,7 @@ from typing import Any, Callable, Protocol
 
 from .conversation import Conversation
 from .errors import InputError, KettleError, ModelError, report_bug
-from .model import MAX_TOKENS, Model, Response, Usage
+from .model import MAX_TOKENS, Model, Response
 from .prices import ZERO, Price, price_of
 from .stopping import Brake
 
@@ -92,7 +92,7 @@ def _settle(
         run.budget.lost += cost
     else:
         bill["model"] = reply.model or model.price_id
-        bill["usage"] = {name: count for name, count in zip(Usage._fields, reply.usage) if count}
+        bill["usage"] = reply.usage.counts()
         details["stop_reason"] = reply.stop_reason
         if reply.stop_details:
             details["stop_details"] = reply.stop_details

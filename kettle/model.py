@@ -35,6 +35,10 @@ class Usage(NamedTuple):
         written = self.cache_write_5m_tokens + self.cache_write_1h_tokens
         return self.input_tokens + self.cache_read_tokens + written
 
+    def counts(self) -> dict[str, int]:
+        """The usage as the records write it: by name, and without the counts that are zero."""
+        return {name: count for name, count in zip(self._fields, self) if count}
+
 
 NO_USAGE = Usage()
 

@@ -79,7 +79,7 @@ def test_the_manuals_commands_print_what_it_shows(tmp_path):
 def test_verify_follows_the_series(log):
     add_note(log)
     kept_head = records(log)[-1]["hash"]
-    first, second = rotate(log), rotate(log)
+    first, second = rotate(log).kept, rotate(log).kept
     assert kettle("verify", log, "--head", kept_head).stdout.count("intact") == 3
     assert "rewritten" in kettle("verify", log, "--head", "a" * 64).stdout
     first.write_bytes(first.read_bytes().replace(b"notes", b"votes"))
@@ -149,7 +149,7 @@ def test_stray_files_stop_nothing_and_a_ruined_store_can_be_given_up(log):
     os.unlink(spare)
     assert find_loss(log) is None
     log.with_name("notes.db").write_text("Nor is this, any more.")
-    assert "notes.db" in find_loss(log) and rotate(log, "It is ruined.") and not find_loss(log)
+    assert "notes.db" in find_loss(log) and rotate(log, "It is ruined.").kept and not find_loss(log)
 
 
 @pytest.mark.parametrize("words", [[], ["nowhere"], ["."], [".", "--accept-loss", " "]])

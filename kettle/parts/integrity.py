@@ -13,7 +13,7 @@ from ..audit import REAL_WORK
 from ..chain import examine, head_path
 from ..errors import RecordError
 from .logs import LOG
-from .series import earlier_logs, examine_series
+from .series import series_holds, whole_series
 from .stamps import read_stamp, store_records
 
 
@@ -79,21 +79,14 @@ def _loss_in_store(log: Path, store: Path, logged: int) -> str | None:
     except RecordError as error:
         return str(error)
     if stamp.changes < logged:
-        records = (r for path in [*reversed(earlier_logs(log)), log] for r in store_records(path))
+        records = (r for path in whole_series(log) for r in store_records(path))
         lacking = (r for r in records if r.name == store.name and r.changes > stamp.changes)
         since = next((record.time for record in lacking), "")
         return (
             f"{store} is behind the audit log: it lacks the changes from {since[:19]} UTC on, so "
             "work that was done could be done again"
         )
-    if stamp.changes > logged and stamp.log_hash and not _has_hash(log, stamp.log_hash):
+    # A crash can leave a store ahead of its log, but the log then still holds the stamp's hash.
+    if stamp.changes > logged and stamp.log_hash and not series_holds(log, stamp.log_hash):
         return f"The audit log {log} is missing, or is older than {store.name}"
     return None
-
-
-def _has_hash(log: Path, wanted: str) -> bool:
-    """A crash can leave a store ahead of its log, but the log then still holds the stamp's hash."""
-    sound = ("intact", "torn")
-    return examine(log, wanted).state in sound or (
-        examine_series(log, wanted)[0].verdict.state in sound
-    )

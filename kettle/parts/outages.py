@@ -75,7 +75,7 @@ def _probe(run: Run, model: Model) -> ModelError | None:
     except ModelError as error:
         _write_down(run, model, worst, worst if error.billed else ZERO, {"error": str(error)})
         return error if is_outage(error) else None
-    _write_down(run, model, worst, price.cost(usage), {"usage": _counts(usage)})
+    _write_down(run, model, worst, price.cost(usage), {"usage": usage.counts()})
     return None
 
 
@@ -88,7 +88,3 @@ def _write_down(run: Run, model: Model, held: Decimal, cost: Decimal, more: dict
     if run.audit:
         with run.audit.open(run.id) as log:
             log.write("probe", {**bill, **more})
-
-
-def _counts(usage: Usage) -> dict[str, int]:
-    return {name: count for name, count in usage._asdict().items() if count}

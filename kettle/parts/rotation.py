@@ -5,19 +5,26 @@ from __future__ import annotations
 import os
 import shutil
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..audit import AuditLog
 from ..chain import FIRST_HASH, HEAD, examine, head_path
 from ..errors import InputError, RecordError
 from ..files import locked, open_private, sync_folder
 from .integrity import changes_in, find_loss, stores_beside
-from .salvage import forgotten_calls, remember
+from .salvage import Forgotten, forgotten_calls, remember
 from .series import dated_name
 
 
-def rotate(log: Path, accept_loss: str = "") -> Path | None:
-    """Start a new log, and return where the old one now is, if there was one.
+class Rotation(NamedTuple):
+    """What starting a new log came to."""
+
+    kept: Path | None  # where the old log now is, if there was one
+    forgotten: list[Forgotten]  # the calls that an accepted loss had taken from the stores
+
+
+def rotate(log: Path, accept_loss: str = "") -> Rotation:
+    """Start a new log.
 
     A workdir that has lost something is refused, because a new log would hide the loss. With
     `accept_loss`, a person's reason, the new log records both and takes the stores as they are.
@@ -32,7 +39,8 @@ def rotate(log: Path, accept_loss: str = "") -> Path | None:
         verdict = examine(log)
         if not loss and verdict.state == "empty":
             raise InputError(f"{log}: it is missing or empty, so there is no log to close.")
-        if loss and (forgotten := forgotten_calls(log)):
+        forgotten = forgotten_calls(log) if loss else []
+        if forgotten:
             remember(log.parent, forgotten)
         kept = dated_name(log) if log.exists() else None
         link: dict[str, Any] = {"previous": kept and kept.name}
@@ -46,7 +54,7 @@ def rotate(log: Path, accept_loss: str = "") -> Path | None:
             if loss:
                 link.update(loss=loss.replace(f"{log.parent}{os.sep}", ""), accepted=accept_loss)
             _swap(log, _next_log(log, link), kept)
-    return kept
+    return Rotation(kept, forgotten)
 
 
 def _next_log(log: Path, link: dict[str, Any]) -> Path:

@@ -20,7 +20,7 @@ from .approvals import FILE
 from .integrity import changes_in
 from .logs import read_log
 from .request_table import RequestTable
-from .series import earlier_logs
+from .series import whole_series
 
 
 class Forgotten(NamedTuple):
@@ -86,7 +86,7 @@ def _call_in(record: dict[str, Any]) -> ToolCall:
 
 def _records(log: Path) -> Iterator[dict[str, Any]]:
     """The records of the whole series, oldest first. A damaged one is passed over."""
-    for path in [*reversed(earlier_logs(log)), log]:
+    for path in whole_series(log):
         for _, record, _ in read_log(path) if path.is_file() else ():
             if record and isinstance(record.get("time"), str) and _is_usable(record):
                 yield record

@@ -45,6 +45,16 @@ def earlier_logs(log: Path) -> list[Path]:
     return [earlier for earlier, _ in _links(log) if earlier.is_file()]
 
 
+def whole_series(log: Path) -> list[Path]:
+    """Those logs and this one, oldest first."""
+    return [*reversed(earlier_logs(log)), log]
+
+
+def series_holds(log: Path, kept_hash: str) -> bool:
+    """Whether a sound log of the series has a record with this hash. The newest is tried first."""
+    return any(_holds(path, kept_hash) for path in reversed(whole_series(log)))
+
+
 def _links(log: Path) -> Iterator[tuple[Path, object]]:
     """Each earlier log, with the hash that the log after it says that it ends with."""
     seen = set()

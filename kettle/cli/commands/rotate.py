@@ -9,10 +9,8 @@ from ...errors import InputError
 from ...jsontext import to_json
 from ...lab.approving import login_name
 from ...lab.console import short_path
-from ...parts.integrity import find_loss
 from ...parts.logs import LOG
 from ...parts.rotation import rotate
-from ...parts.salvage import forgotten_calls
 from ...parts.text import visible
 
 AUDIENCE = "Running agents"
@@ -34,8 +32,7 @@ def run(args: argparse.Namespace) -> int:
         raise InputError("--accept-loss needs your reason, such as what you checked by hand.")
     log = place / LOG if place.is_dir() else place
     reason = f"{login_name()}: {args.accept_loss}" if args.accept_loss else ""
-    forgotten = forgotten_calls(log) if reason and find_loss(log) else []
-    kept = rotate(log, reason)
+    kept, forgotten = rotate(log, reason)
     if forgotten:
         print("The stores had forgotten these calls. If one comes again, it needs a person:")
     for call, _, answer in forgotten:
