@@ -1,4 +1,4 @@
-"""No test can spend money: real keys are dropped, and the API's address leads nowhere."""
+"""No test can spend money: real keys are dropped, and the models' addresses lead nowhere."""
 
 import os
 
@@ -6,6 +6,7 @@ for name in list(os.environ):
     if name.upper().startswith("ANTHROPIC_") or name.upper().endswith("_PROXY"):
         del os.environ[name]
 os.environ["ANTHROPIC_BASE_URL"] = "http://127.0.0.1:0"  # nothing can listen on port 0
+os.environ["KETTLE_LOCAL_URL"] = "http://127.0.0.1:0"
 
 
 def pytest_report_header():

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import threading
-from decimal import Decimal, InvalidOperation
+from decimal import Decimal
 from typing import Any, Callable, Protocol
 
 from .conversation import Conversation
-from .errors import InputError, KettleError, ModelError, report_bug
-from .model import MAX_TOKENS, Model, Response
-from .prices import ZERO, Price, price_of
+from .errors import InputError, KettleError, ModelError, NoUsableReply, RecordError, report_bug
+from .model import MAX_TOKENS, Model, Response, name_of
+from .prices import ZERO, Price, exact_amount, price_for
 from .stopping import Brake
 
 MIN_TOKENS = 256  # with less room than this, a reply would be paid for and then cut off
-RETRY_WAITS = (0.5, 1.0, 2.0)  # seconds before each new attempt
+ROOMY_TOKENS = 2048  # we shorten a reply below this only if the money itself is running out
+RETRY_WAITS = (0.5, 1.0, 2.0, 4.0, 8.0, 16.0)  # seconds before each new attempt
 MAX_WAIT = 60
 
 
@@ -32,7 +33,7 @@ class Payer(Protocol):
 
 
 def ask_model(model: Model, conversation: Conversation, run: Payer) -> Response:
-    """A reply, after at most three retries. Each attempt makes a reservation of its own."""
+    """A reply, after at most six retries. Each attempt makes a reservation of its own."""
     failure = None
     for wait in RETRY_WAITS:
         try:
@@ -50,10 +51,11 @@ def _attempt(
     model: Model, conversation: Conversation, run: Payer, failure: ModelError | None
 ) -> Response:
     """Reserve the worst case, ask the model, and then settle what the call really cost."""
-    price = price_of(model.price_id)
+    price, is_simulated = price_for(model), getattr(model, "money", None) == "simulated"
     # A Conversation is a list of messages, so a model need not know that it is anything more.
     request = (conversation.system, conversation, conversation.tools)
-    reservation = run.budget.reserve_in_turn(price, model.max_input_tokens(*request), run.brake)
+    input_tokens = model.max_input_tokens(*request)
+    reservation = run.budget.reserve_in_turn(price, input_tokens, is_simulated, run.brake)
     if reservation is None:
         left = f"${run.budget.remaining():.6f}"
         before = f" The attempt before failed: {failure}" if failure else ""
@@ -63,11 +65,11 @@ def _attempt(
         response = model.complete(*request, max_tokens=max_tokens)
         cost = price.cost(response.usage)
     except ModelError as error:
-        _settle(model, run, reserved, reserved if error.billed else ZERO, str(error))
+        _settle(model, run, reserved, reserved if error.billed else ZERO, error)
         raise
-    except BaseException as error:  # Ctrl-C or a bug: the request may have gone out
-        _settle(model, run, reserved, reserved, type(error).__name__)
-        if not isinstance(error, Exception):
+    except BaseException as error:  # Ctrl-C, a full disk or a bug: the request may have gone out
+        _settle(model, run, reserved, reserved, ModelError(type(error).__name__))
+        if isinstance(error, RecordError) or not isinstance(error, Exception):
             raise
         report_bug("the model")
         raise ModelError(f"The model raised {type(error).__name__}.") from None
@@ -81,22 +83,32 @@ def _attempt(
 
 
 def _settle(
-    model: Model, run: Payer, reserved: Decimal, cost: Decimal, reply: Response | str
+    model: Model, run: Payer, reserved: Decimal, cost: Decimal, reply: Response | ModelError
 ) -> None:
-    """Count the real cost and write it down. `reply` is text when the call failed."""
+    """Count the real cost, and write down the call's reply or its failure."""
     run.budget.settle(reserved, cost)
-    bill: dict[str, Any] = {"model": model.price_id, "usage": {}, "cost_usd": usd_text(cost)}
     details: dict[str, Any] = {"reserved_usd": usd_text(reserved), "stop_reason": None}
-    if isinstance(reply, str):
-        details["error"] = reply
-        run.budget.lost += cost
-    else:
-        bill["model"] = reply.model or model.price_id
-        bill["usage"] = reply.usage.counts()
+    if isinstance(reply, Response):
         details["stop_reason"] = reply.stop_reason
         if reply.stop_details:
             details["stop_details"] = reply.stop_details
-    run.record_bill(bill, cost, details)
+    else:
+        run.budget.lost += cost
+        details["error"] = str(reply)
+        if isinstance(reply, NoUsableReply) and reply.said:
+            details["said"] = reply.said
+    run.record_bill(bill_for(model, reply, cost), cost, details)
+
+
+def bill_for(model: Model, reply: Response | ModelError, cost: Decimal) -> dict[str, Any]:
+    """One call as the ledger has it. `money` is there only if nobody was really charged."""
+    name, usage = (reply.model, reply.usage.counts()) if isinstance(reply, Response) else (None, {})
+    bill = {"model": name or name_of(model), "usage": usage, "cost_usd": usd_text(cost)}
+    if money := getattr(model, "money", None):
+        bill["money"] = money
+        if priced_as := getattr(model, "price_id", None):
+            bill["priced_as"] = priced_as
+    return bill
 
 
 class Budget:
@@ -109,6 +121,7 @@ class Budget:
         self.spent_before = ZERO  # in earlier turns, or in earlier tries at the same work
         self.on_charge: Callable[[Decimal], None] | None = None  # is told each change of `spent`
         self.parent: Budget | None = None
+        self.is_held_back = False  # at the last reservation, a parent had less left than we had
         # A whole family of runs shares these two, so two children cannot reserve the same money.
         self._changing = threading.Lock()
         self._in_a_call: set[Budget] = set()
@@ -119,37 +132,43 @@ class Budget:
         self._changing, self._in_a_call = parent._changing, parent._in_a_call
 
     def reserve_in_turn(
-        self, price: Price, input_tokens: int, brake: Brake
+        self, price: Price, input_tokens: int, is_simulated: bool, brake: Brake
     ) -> tuple[int, Decimal] | None:
         """Like `reserve`, but wait while a child or a sibling holds money that it may give back."""
         while True:
             with self._changing:
-                if reservation := self.reserve(price, input_tokens):
+                can_wait = bool(self._in_a_call and self._in_a_call - self._with_parents())
+                if reservation := self.reserve(price, input_tokens, is_simulated, can_wait):
                     self._in_a_call.add(self)
                     break
-                if not self._in_a_call.difference(self._with_parents()):
-                    return None
-            if brake.sleep_unless_stopped(0.01):
+            if not can_wait or brake.sleep_unless_stopped(0.01):
                 return None
         if self.parent and brake.ending():  # the parent may have ended, and taken its last total
             self.settle(reservation[1], ZERO)
             return None
         return reservation
 
-    def reserve(self, price: Price, input_tokens: int) -> tuple[int, Decimal] | None:
-        """The longest reply that we can afford and its worst cost. None if too little is left."""
-        if not price.output:
+    def reserve(
+        self, price: Price, input_tokens: int, is_simulated: bool = False, can_wait: bool = False
+    ) -> tuple[int, Decimal] | None:
+        """The longest reply that we allow and its worst cost. None if too little is left."""
+        if not (price.output or price.input):
             return MAX_TOKENS, ZERO
-        # An account's settings can choose the dearer US-only service without our asking.
+        # An account's settings can choose the dearer US-only service without our asking, and a
+        # real model may write the whole prompt to its cache, which costs more than to read it.
         scale = price.scale(input_tokens, us_only=True)
-        input_cost, token_cost = input_tokens * price.input * scale, price.output * scale
-        max_tokens, reserved = MAX_TOKENS, input_cost + MAX_TOKENS * token_cost
+        input_rate = price.input if is_simulated else max(price.input, price.write_5m)
+        input_cost, token_cost = input_tokens * input_rate * scale, price.output * scale
         left = self.remaining()
-        if reserved > left:
-            max_tokens = int((left - input_cost) // token_cost)
-            if max_tokens < MIN_TOKENS:
-                return None
-            reserved = input_cost + max_tokens * token_cost
+        max_tokens = _tokens_within(left - input_cost, token_cost)
+        if not is_simulated:
+            # A call that times out keeps its reservation, so leave half of the money for a retry.
+            with_half = _tokens_within(left / 2 - input_cost, token_cost)
+            max_tokens = min(max_tokens, max(with_half, ROOMY_TOKENS))
+        self.is_held_back = self.parent is not None and left < self._own_remaining()
+        if max_tokens < (ROOMY_TOKENS if can_wait and self.is_held_back else MIN_TOKENS):
+            return None
+        reserved = input_cost + max_tokens * token_cost
         self._charge(reserved)
         return max_tokens, reserved
 
@@ -161,8 +180,11 @@ class Budget:
 
     def remaining(self) -> Decimal:
         """What may still be spent, here and in every parent."""
-        own = self.limit - self.spent_before - self.spent
+        own = self._own_remaining()
         return min(own, self.parent.remaining()) if self.parent else own
+
+    def _own_remaining(self) -> Decimal:
+        return self.limit - self.spent_before - self.spent
 
     def _charge(self, amount: Decimal) -> None:
         if self.on_charge:
@@ -171,19 +193,22 @@ class Budget:
         if self.parent:
             self.parent._charge(amount)
 
-    def _with_parents(self) -> list[Budget]:
+    def _with_parents(self) -> set[Budget]:
         """This budget and its parents. They wait for us, so we must not wait for them."""
-        return [self, *self.parent._with_parents()] if self.parent else [self]
+        return {self, *self.parent._with_parents()} if self.parent else {self}
+
+
+def _tokens_within(money: Decimal, token_cost: Decimal) -> int:
+    """How many tokens of a reply this money buys, up to the most that we ever ask for."""
+    if money >= MAX_TOKENS * token_cost:
+        return MAX_TOKENS
+    return int(money // token_cost) if money > 0 else 0
 
 
 def dollars(amount: object) -> Decimal:
-    """An amount of money. It goes through text, because Decimal(0.1) is not 0.1."""
-    try:
-        value = amount if isinstance(amount, Decimal) else Decimal(str(amount))
-        if 0 <= value <= 1_000_000_000:
-            return value
-    except InvalidOperation:
-        pass
+    """An exact amount of money, from a number or from text."""
+    if (value := exact_amount(amount)) is not None:
+        return value
     raise InputError(f"A budget is a number of dollars from 0 up, such as 0.25, not {amount!r}.")
 
 

@@ -2,73 +2,67 @@
 
 from __future__ import annotations
 
-import json
 import os
 import re
 from typing import Any
 
 from .conversation import checked
-from .errors import InputError, ModelError, import_extra
-from .masking import MASK, keep_secret, masked, masked_json
-from .model import MAX_TOKENS, Message, Response, Schema, Usage
-from .prices import price_of
-from .schema import violation
+from .errors import InputError, ModelError, NoUsableReply
+from .masking import MASK, keep_secret
+from .messages_api import (
+    load_sdk,
+    make_client,
+    seconds_to_wait,
+    send,
+    server_said,
+    was_never_sent,
+)
+from .model import MAX_TOKENS, Message, Response, Schema
+from .prices import Price, price_of
 
 DEFAULT_MODEL = "claude-sonnet-5-6"
-OVERHEAD_TOKENS = 1000  # the API's own tool prompt; the largest published figure is 804
 ADDRESS = r"https?://(\S*@)?([\w.-]+|\[[0-9a-fA-F:]+\])(:[0-9]{1,5})?(/\S*)?"
-NEVER_SENT = ("ConnectError", "ConnectTimeout", "ProxyError")
-
-COUNT = {"type": "integer", "minimum": 0, "maximum": 100_000_000}
-MAYBE_COUNT = {**COUNT, "type": ["integer", "null"]}
-USAGE = {
-    "type": "object",
-    "required": ["input_tokens", "output_tokens"],
-    "properties": {
-        "input_tokens": COUNT,
-        "output_tokens": COUNT,
-        "cache_read_input_tokens": MAYBE_COUNT,
-        "cache_creation_input_tokens": MAYBE_COUNT,
-        "cache_creation": {"type": ["object", "null"], "additionalProperties": MAYBE_COUNT},
-    },
-}
-BLOCK = {
-    "type": "object",
-    "required": ["type"],
-    "properties": dict.fromkeys(("type", "text", "id", "name"), {"type": "string"}),
-}
-REPLY = {
-    "type": "object",
-    "required": ["content", "stop_reason", "usage"],
-    "properties": {
-        "content": {"type": "array", "items": BLOCK},
-        "usage": USAGE,
-        "model": {"type": "string"},
-    },
-}
+CACHE_MARK = {"type": "ephemeral"}
+LONG_SYSTEM_PROMPT = 4000  # characters. The API caches nothing under about 1,000 tokens
+TOO_LONG = r"prompt is too long|exceed\w* (the )?context (limit|window)"
+CONTEXT_FULL = (
+    "The conversation no longer fits in the model's context window. Start a new conversation, "
+    "or make the tools return less."
+)
 
 
 class ClaudeModel:
-    """Reads ANTHROPIC_API_KEY, and sends to ANTHROPIC_BASE_URL if that is set."""
+    """Reads ANTHROPIC_API_KEY, and sends to ANTHROPIC_BASE_URL if that is set.
+
+    `price` is for a model that prices.json lacks. `cache=False` turns prompt caching off.
+    """
 
     def __init__(
-        self, model: str = DEFAULT_MODEL, *, timeout: float = 600, effort: str | None = None
+        self,
+        model: str = DEFAULT_MODEL,
+        price: Price | None = None,
+        *,
+        timeout: float = 600,
+        effort: str | None = None,
+        cache: bool = True,
     ) -> None:
-        price_of(model)
         self.name = model
-        self.price_id: str | None = model
-        self._options = {"output_config": {"effort": effort}} if effort else {}
-        self._sdk = import_extra("anthropic", "anthropic>=2.25,<3", python=(3, 10))
+        self.price_id, self.price = model, price or price_of(model)
+        self._effort = {"effort": effort} if effort else None
+        self._cache = cache
+        self._last_system = ""
+        self._sdk = load_sdk()
         _check_address()
+        self._workspace = _read_setting("ANTHROPIC_WORKSPACE_ID")
         # An explicit key keeps the SDK from falling back on a profile that it finds on disk.
-        # Its own retries are off: they would spend money that nobody reserved.
-        self._client = self._sdk.Anthropic(api_key=_read_key(), max_retries=0, timeout=timeout)
-        keep_secret(self._client.api_key)
+        if not (key := _read_setting("ANTHROPIC_API_KEY")):
+            raise InputError("No API key: set ANTHROPIC_API_KEY to go live.")
+        self._client = make_client(timeout, api_key=key)
+        keep_secret(key)
 
     def max_input_tokens(self, system: str, messages: list[Message], tools: list[Schema]) -> int:
-        """The last bill, which covers hidden thinking, and a token for every byte added since."""
-        conversation = checked(system, messages, tools)
-        return conversation.billed_tokens + conversation.unbilled_size() + OVERHEAD_TOKENS
+        """A number that this request's input tokens will not exceed."""
+        return checked(system, messages, tools).most_tokens()
 
     def complete(
         self,
@@ -79,43 +73,66 @@ class ClaudeModel:
     ) -> Response:
         """Send one request. A failure raises a `ModelError` that says whether it may be billed."""
         checked(system, messages, tools, max_tokens)
-        request = {"system": system.strip() and system, "tools": tools, **self._options}
-        try:
-            raw = self._client.messages.with_raw_response.create(
-                model=self.name,
-                max_tokens=max_tokens,
-                messages=messages,
-                **{name: value for name, value in request.items() if value},
-            )
-        except self._sdk.APIError as error:
-            failure = self._explain(error)
-        except UnicodeEncodeError:
-            failure = ModelError("The request holds text that is not valid Unicode.")
-        else:
-            return _read_reply(masked_json(raw.http_response.text))
-        raise failure  # raised out here, so that the SDK's error and its request are not attached
+        request = {
+            "model": self.name,
+            "max_tokens": max_tokens,
+            "system": system.strip() and system,
+            "tools": tools,
+            "messages": messages,
+            "output_config": self._effort,
+            "workspace_id": self._workspace,
+        }
+        if self._cache:
+            request.update(self._cache_marks(system, messages, tools))
+        return send(self._client, request, self._explain)
+
+    def _cache_marks(
+        self, system: str, messages: list[Message], tools: list[Schema]
+    ) -> dict[str, Any]:
+        """Ask the API to keep the parts of this prompt that a later call will probably repeat.
+
+        To keep text costs a quarter more than to send it, and to use it again costs about a tenth.
+        So it pays from the first repeat, and a lone question without tools is better off without.
+        """
+        marks: dict[str, Any] = {}
+        if tools or len(messages) > 1:  # the next step or turn starts with this whole request
+            marks["cache_control"] = CACHE_MARK
+        # The next conversation shares only the tools and the system prompt, so they need a mark
+        # of their own.
+        if len(system.strip()) >= LONG_SYSTEM_PROMPT and (marks or system == self._last_system):
+            marks["system"] = [{"type": "text", "text": system, "cache_control": CACHE_MARK}]
+        self._last_system = system
+        return marks
 
     def _explain(self, error: Any) -> ModelError:
-        if not isinstance(error, self._sdk.APIStatusError):
-            if type(error.__cause__).__name__ in NEVER_SENT:
-                return ModelError("Cannot connect to the API.", retry=True)
-            what = "timed out" if isinstance(error, self._sdk.APITimeoutError) else "broke off"
-            return ModelError(f"The call {what} and may be billed.", retry=True, billed=True)
-        status = error.status_code
+        if isinstance(error, self._sdk.APIStatusError):
+            return self._explain_answer(error)
+        if was_never_sent(error):
+            return ModelError("Cannot connect to the API.", retry=True)
+        what = "timed out" if isinstance(error, self._sdk.APITimeoutError) else "broke off"
+        return ModelError(f"The call {what} and may be billed.", retry=True, billed=True)
+
+    def _explain_answer(self, error: Any) -> ModelError:
+        status, said = error.status_code, server_said(error).replace(self._client.api_key, MASK)
         if status == 401:
             return ModelError("The API refused the key in ANTHROPIC_API_KEY (401).")
-        said = " ".join(self._hide_key(error.response.text).split())[:300]
-        wait = error.response.headers.get("retry-after", "")
+        if status == 413 or (status == 400 and re.search(TOO_LONG, said)):
+            return NoUsableReply(CONTEXT_FULL, "context_full")
+        if status == 429 and "spend_limit_reached" in said:
+            return ModelError(
+                "The Anthropic account has reached its spending limit (429), so trying again "
+                "cannot help. Raise the limit in the Anthropic Console."
+            )
+        message = f"The API answered {status}: {said[:300]}"
+        if status == 400 and re.search(r"workspace[-_ ]id|(a|which|one) workspace", said, re.I):
+            message += " Set ANTHROPIC_WORKSPACE_ID to the id of the workspace that should pay."
+        is_passing = status in (408, 409, 429) or status >= 500
         return ModelError(
-            f"The API answered {status}: {said}",
-            retry=status in (408, 409, 429) or status >= 500,
+            message,
+            retry=is_passing and error.response.headers.get("x-should-retry") != "false",
             billed=status in (408, 504),  # a gateway gave up, and the model may have gone on
-            wait=float(wait) if wait.replace(".", "", 1).isdecimal() else 0,
+            wait=seconds_to_wait(error),
         )
-
-    def _hide_key(self, text: str) -> str:
-        """A proxy's error page may quote our request."""
-        return masked(text).replace(self._client.api_key, MASK)
 
 
 def _check_address() -> None:
@@ -124,41 +141,9 @@ def _check_address() -> None:
         raise InputError("ANTHROPIC_BASE_URL must look like https://host:port, or not be set.")
 
 
-def _read_key() -> str:
-    key = os.environ.get("ANTHROPIC_API_KEY", "").strip()
-    if not key:
-        raise InputError("No API key: set ANTHROPIC_API_KEY to go live.")
-    if not (key.isascii() and key.isprintable()):
-        raise InputError("ANTHROPIC_API_KEY holds characters that no key has. Copy it again.")
-    return key
-
-
-def _read_reply(body: str) -> Response:
-    """Plain JSON rather than the SDK's classes, so that every block is echoed exactly."""
-    try:
-        reply = json.loads(body)
-        if problem := violation(reply, REPLY, "reply"):
-            raise ValueError(problem)
-        # The API can send a blank text block, yet rejects one that is sent back.
-        content = [b for b in reply["content"] if b["type"] != "text" or b["text"].strip()]
-        usage = _read_usage(reply["usage"])
-        return Response(
-            content, reply["stop_reason"], usage, reply.get("stop_details"), reply.get("model")
-        )
-    except (ValueError, KeyError, RecursionError) as error:
-        raise ModelError(f"The API's reply is malformed: {error}", billed=True) from None
-
-
-def _read_usage(usage: dict[str, Any]) -> Usage:
-    split = usage.get("cache_creation") or {}
-    for_an_hour = split.get("ephemeral_1h_input_tokens") or 0
-    for_minutes = split.get("ephemeral_5m_input_tokens") or 0
-    written = usage.get("cache_creation_input_tokens") or 0
-    return Usage(
-        input_tokens=int(usage["input_tokens"]),
-        output_tokens=int(usage["output_tokens"]),
-        cache_read_tokens=int(usage.get("cache_read_input_tokens") or 0),
-        cache_write_5m_tokens=int(max(for_minutes, written - for_an_hour)),
-        cache_write_1h_tokens=int(for_an_hour),
-        us_only=usage.get("inference_geo") == "us",
-    )
+def _read_setting(name: str) -> str:
+    """A variable that goes into a header of every request."""
+    value = os.environ.get(name, "").strip()
+    if not (value.isascii() and value.isprintable()):
+        raise InputError(f"{name} holds characters that do not belong in it. Copy it again.")
+    return value

@@ -15,6 +15,7 @@ from .model import MAX_TOKENS, Block, Message, Response, Schema, ToolCall
 from .stopping import Ending
 
 CORRECTION = "Your answer cannot be used: "
+OVERHEAD_TOKENS = 1000  # the API's own tool prompt; the largest published figure is 804
 
 
 class Conversation(list[Message]):
@@ -97,10 +98,12 @@ class Conversation(list[Message]):
         if not replies or len(to_json(self[: replies[-1]])) != self.billed_size:
             self.billed_size = 0
 
-    def unbilled_size(self) -> int:
-        """The bytes that were added since the last bill. A new turn may have another prompt."""
+    def most_tokens(self) -> int:
+        """The last bill, which covers hidden thinking, and a token for every byte added since."""
+        # A new turn may have another system prompt and other tools than the last bill covered.
         prompt_size = 0 if self._prompt_is_billed else self._prompt_size
-        return prompt_size + self._messages_size - self.billed_size
+        new_size = prompt_size + self._messages_size - self.billed_size
+        return self.billed_tokens + new_size + OVERHEAD_TOKENS
 
 
 # An agent sends the same system prompt and tools in every run, so we remember their last size.
@@ -140,8 +143,10 @@ def why_unusable(response: Response) -> Ending | None:
     if stop_reason in ("end_turn", "stop_sequence", "pause_turn") and not calls:
         is_usable = response.text.strip() or stop_reason == "pause_turn"
         return None if is_usable else Ending("error", "The model's answer was empty.")
-    if stop_reason in ("max_tokens", "model_context_window_exceeded"):
-        return Ending("truncated", f"The reply was cut off ({stop_reason}).")
+    if stop_reason == "max_tokens":
+        return Ending("truncated", "The reply was cut off (max_tokens).")
+    if stop_reason == "model_context_window_exceeded":
+        return Ending("truncated", "The reply was cut off, because it filled the context window.")
     if stop_reason == "refusal":
         return Ending("refused", "The model refused.")
     found = f"it stopped with {stop_reason} and {len(calls)} tool calls"

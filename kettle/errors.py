@@ -39,6 +39,15 @@ class ModelError(KettleError):
         self.wait = wait  # seconds that the service asked us to hold off
 
 
+class NoUsableReply(ModelError):
+    """The model's service works, but this one conversation cannot go on. Others still can."""
+
+    def __init__(self, message: str, status: str = "error", said: str = "") -> None:
+        super().__init__(message)
+        self.status = status  # how the run ends
+        self.said = said  # what the model wrote, which only the log may see
+
+
 def report_bug(where: str) -> None:
     """Give the current traceback to the `kettle` logger, which by default is standard error."""
     import logging  # slow to import, and a healthy run never needs it
@@ -51,7 +60,19 @@ def import_extra(module: str, requirement: str, python: tuple[int, int] = (3, 9)
     try:
         return importlib.import_module(module)
     except ImportError:
-        advice = f'pip install "{requirement}"'
-        if sys.version_info < python:
-            advice += " (it needs Python {}.{} or newer)".format(*python)
-        raise InputError(f"This needs the {module.split('.')[0]} package: {advice}") from None
+        needs = "Python {}.{} or newer, and ".format(*python) if sys.version_info < python else ""
+        package = module.split(".")[0]
+        raise InputError(
+            f"This needs {needs}the {package} package. {how_to_install(requirement)}"
+        ) from None
+
+
+def how_to_install(requirement: str) -> str:
+    """Debian, Ubuntu and Homebrew let pip install only into a virtual environment, so use one."""
+    python, inside = ("py", r".venv\Scripts\python")
+    if sys.platform != "win32":
+        python, inside = ("python3", ".venv/bin/python")
+    return (
+        f'Run `{python} -m venv .venv`, then `{inside} -m pip install "{requirement}"`, and from '
+        f"then on type {inside} in place of {python}."
+    )

@@ -14,9 +14,9 @@ from .conversation import Conversation, why_unusable
 from .errors import ModelError, RecordError
 from .ledger import Ledger
 from .masking import notice_api_key
-from .model import Model
+from .model import Model, name_of
 from .policy import Policy, scope_set
-from .prices import price_of
+from .prices import price_for
 from .questions import Approval, Approver, Question, check_answer
 from .run import Result, Run, Watch
 from .saved import State, result_of
@@ -49,7 +49,7 @@ class Agent:
         watch: Watch | None = None,
         output: Any = None,
     ) -> None:
-        price_of(model.price_id)  # it raises for an unknown model, whose cost we could not cap
+        price_for(model)  # it raises for a model without a price, whose cost we could not cap
         check_setup(tools, policy, audit, ledger)
         check_limits(max_steps, max_tool_calls, max_depth)
         check_text("A system prompt", system)
@@ -85,7 +85,7 @@ class Agent:
         if after is not None:
             from .restoring import carry_over  # loaded only for a second turn
 
-            carry_over(after, run, conversation, self.model.price_id)
+            carry_over(after, run, conversation, name_of(self.model))
         conversation.add_text(run.task)
         return self._work(run, conversation, approval=None)
 
@@ -93,7 +93,7 @@ class Agent:
         """Run the loop between the run's first record and its last."""
         try:
             if refusal := ask_supervisors(run, self.model):
-                return result_of(run, conversation, refusal, self.model.price_id)
+                return result_of(run, conversation, refusal, name_of(self.model))
             with run:
                 try:
                     run.ending = self._loop(run, conversation, approval)
@@ -101,7 +101,7 @@ class Agent:
                     run.ending = run.brake.ending() or ending_without_reply(error)
         except RecordError as error:
             run.ending = ending_after(error)
-        return result_of(run, conversation, run.ending, self.model.price_id)
+        return result_of(run, conversation, run.ending, name_of(self.model))
 
     def _loop(self, run: Run, conversation: Conversation, approval: Approval | None) -> Ending:
         if conversation.calls:  # a resumed run begins with the call that waited
@@ -175,7 +175,7 @@ class Agent:
         check_answer(answer)
         paused = read_paused(paused)
         run, conversation = self._prepare(paused["waiting"]["task"], None, stop, wait=True)
-        take_up(paused, run, conversation, self.model.price_id)
+        take_up(paused, run, conversation, name_of(self.model))
         return self._work(run, conversation, answer)
 
     async def arun(self, task: str, **options: Any) -> Result:

@@ -95,3 +95,16 @@ def awaits_reply(message: Message) -> bool:
         return True
     blocks = message["content"]  # a turn that the server paused is sent back as it came
     return isinstance(blocks, list) and any(b["type"] == "server_tool_use" for b in blocks)
+
+
+def blocks_of(message: Message) -> list[Block]:
+    """A message's content as blocks. Plain text is short for one block of text."""
+    content = message.get("content", "")
+    return [{"type": "text", "text": content}] if isinstance(content, str) else content
+
+
+def text_of(block: Block) -> str:
+    """The text in a block of text or in a tool's result. Any other block has none."""
+    if block.get("type") == "tool_result":
+        return "".join(map(text_of, blocks_of(block)))
+    return str(block.get("text", ""))

@@ -69,9 +69,11 @@ class Response:
 
 
 class Model(Protocol):
-    """Anything with these three members can drive an `Agent`."""
+    """Anything with these two methods and a price can drive an `Agent`.
 
-    price_id: str | None  # a name in prices.json, or None for a model that costs nothing
+    The price is the attribute `price`, which is a `Price`, or else `price_id`, which is a name in
+    prices.json or None for a model that costs nothing. A `name` for the records is optional.
+    """
 
     def max_input_tokens(self, system: str, messages: list[Message], tools: list[Schema]) -> int:
         """A number that this request's input tokens will not exceed."""
@@ -84,3 +86,8 @@ class Model(Protocol):
         max_tokens: int = MAX_TOKENS,
     ) -> Response:
         """Make exactly one request, or raise `ModelError`. Retrying is the agent's job."""
+
+
+def name_of(model: Model) -> str:
+    """What the records call a model, unless its reply gives a more exact name."""
+    return getattr(model, "name", None) or getattr(model, "price_id", None) or type(model).__name__

@@ -21,10 +21,11 @@ TOOL_PROMPT_TOKENS = 286  # what the API adds to a request that offers tools (Op
 class ScriptedModel:
     """Calls `script(system, messages, tools)`. Costs nothing unless `price_as` names a model."""
 
+    name, money = "stand-in", "simulated"
+
     def __init__(self, script: Script, price_as: str | None = None) -> None:
-        price_of(price_as)  # an unknown name fails here, not in the middle of a run
         self.script = script
-        self.price_id = price_as
+        self.price_id, self.price = price_as, price_of(price_as)
 
     def max_input_tokens(self, system: str, messages: list[Message], tools: list[Schema]) -> int:
         """The same estimate that `complete` reports, so it is never exceeded."""

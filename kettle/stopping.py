@@ -7,7 +7,7 @@ from threading import Event
 from time import sleep
 from typing import Any, NamedTuple
 
-from .errors import KettleError, ModelError, RecordError
+from .errors import KettleError, ModelError, NoUsableReply, RecordError
 
 NAP_SECONDS = 0.125
 
@@ -22,7 +22,7 @@ class Ending(NamedTuple):
     text: str
     question: Any = None  # when it is waiting: the gate's `Question`
     value: Any = None  # when it is done: the answer as the agent's `output` type
-    model_error: ModelError | None = None  # when a failed model call is what ended it
+    model_error: ModelError | None = None  # when a failure of the model's service ended it
 
 
 STOPPED = Ending("stopped", "The run was stopped.")
@@ -71,6 +71,8 @@ def stop_with(event: Event) -> None:
 
 def ending_without_reply(error: KettleError) -> Ending:
     """How a run ends when the model failed, or when there was no money left to ask it."""
+    if isinstance(error, NoUsableReply):
+        return Ending(error.status, str(error))
     if isinstance(error, ModelError):
         return Ending("error", str(error), model_error=error)
     cause = error.__cause__ if isinstance(error.__cause__, ModelError) else None

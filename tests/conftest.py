@@ -3,6 +3,7 @@ from hypothesis import settings
 
 from browser import chromium, tab  # noqa: F401
 from fake_api import KEY, FakeApi
+from fake_local import FakeLocal
 from real_work import log  # noqa: F401
 from support import Rig
 
@@ -19,6 +20,15 @@ def api(monkeypatch):
     with FakeApi() as server:
         monkeypatch.setenv("ANTHROPIC_API_KEY", KEY)
         monkeypatch.setenv("ANTHROPIC_BASE_URL", server.url)
+        yield server
+
+
+@pytest.fixture
+def local(monkeypatch):
+    """The same for a model on this computer. It starts as an Ollama that has the model smol."""
+    pytest.importorskip("anthropic")
+    with FakeLocal() as server:
+        monkeypatch.setenv("KETTLE_LOCAL_URL", server.url)
         yield server
 
 

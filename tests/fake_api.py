@@ -35,6 +35,17 @@ def reply(*content, stop=None, **fields):
     return {"content": list(content), "stop_reason": stop, **fields}
 
 
+def blocks_from(script, request, call_id):
+    """What a lesson's stand-in says to this request, as a server would send it."""
+    said = script(request.get("system", ""), request["messages"], request.get("tools", []))
+    return [
+        tool_use(part.name, part.args, f"{call_id}_{number}")
+        if isinstance(part, ToolCall)
+        else text(part)
+        for number, part in enumerate(said if isinstance(said, list) else [said])
+    ]
+
+
 class FakeApi:
     """Answers from `queue`, and when that is empty from `script`, a lesson's stand-in."""
 
@@ -44,8 +55,11 @@ class FakeApi:
         self.signed, self.threads = {}, {}
         # The real service accepts both of these, but kettle's own loop must send neither.
         self.takes_made_up_turns = self.takes_tool_choice = False
+        self.cache = None  # a PromptCache, if the bills should follow the rules of caching
+        self.seconds_per_call = self.calls_now = self.most_calls_at_once = 0
+        self.one_at_a_time = threading.Lock()
         self.closing = threading.Event()
-        self.server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        self.server = Server(("127.0.0.1", 0), Handler)
         self.server.api = self
         self.url = f"http://127.0.0.1:{self.server.server_port}"
 
@@ -60,6 +74,15 @@ class FakeApi:
         assert not self.rejections
 
     def answer(self, request, headers):
+        with self.one_at_a_time:
+            self.calls_now += 1
+            self.most_calls_at_once = max(self.most_calls_at_once, self.calls_now)
+        self.closing.wait(self.seconds_per_call)
+        with self.one_at_a_time:
+            self.calls_now -= 1
+            return self.answer_now(request, headers)
+
+    def answer_now(self, request, headers):
         # The SDK's tool runner sends only the new messages, and names the reply that they follow.
         if previous := request.get("thread", {}).get("previous_message_id"):
             before = self.threads[previous]
@@ -77,13 +100,7 @@ class FakeApi:
         return answer if isinstance(answer, Raw) else Raw(200, self.finish(answer, request))
 
     def play(self, request):
-        said = self.script(request.get("system", ""), request["messages"], request.get("tools", []))
-        blocks = [
-            tool_use(part.name, part.args, f"toolu_{len(self.requests)}_{number}")
-            if isinstance(part, ToolCall)
-            else text(part)
-            for number, part in enumerate(said if isinstance(said, list) else [said])
-        ]
+        blocks = blocks_from(self.script, request, f"toolu_{len(self.requests)}")
         return reply({"type": "thinking", "thinking": ""}, *blocks)
 
     def finish(self, answer, request):
@@ -91,8 +108,10 @@ class FakeApi:
             if block["type"] == "thinking":
                 block["signature"] = signature(request, request["messages"])
         kept = [b for b in answer["content"] if b["type"] != "text" or b["text"].strip()]
-        self.signed[signature(request, request["messages"])] = kept
+        self.signed.setdefault(signature(request, request["messages"]), []).append(kept)
         usage = {"input_tokens": len(json.dumps(request)) // 3, "output_tokens": 50}
+        if self.cache:
+            usage.update(self.cache.usage(request))
         name, turn = f"msg_{len(self.requests)}", {"role": "assistant", "content": kept}
         self.threads[name] = {**request, "messages": [*request["messages"], turn]}
         head = {"id": name, "type": "message", "role": "assistant", "model": request["model"]}
@@ -100,7 +119,12 @@ class FakeApi:
 
 
 def signature(request, earlier):
-    bound = [request.get("system"), request.get("tools"), earlier]
+    system = request.get("system")
+    bound = [
+        system[0]["text"] if isinstance(system, list) else system,
+        request.get("tools"),
+        earlier,
+    ]
     return hashlib.sha256(json.dumps(bound, sort_keys=True).encode()).hexdigest()
 
 
@@ -130,9 +154,15 @@ def check_request(request, api):
             # A program may make up a turn of its own, but not one with thinking in it.
             is_made_up = given is None and all(b["type"] != "thinking" for b in blocks)
             if not (is_made_up and api.takes_made_up_turns):
-                assert blocks == given, "an assistant turn, or what came before it, was changed"
+                assert blocks in (given or []), (
+                    "an assistant turn, or what came before it, was changed"
+                )
     paused = any(b["type"] == "server_tool_use" for b in blocks)
     assert message["role"] == "user" or paused, "prefill"
+
+
+class Server(ThreadingHTTPServer):
+    request_queue_size = 100  # with the usual 5, the sixth of eight callers may wait a second
 
 
 class Handler(BaseHTTPRequestHandler):

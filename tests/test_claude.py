@@ -103,11 +103,24 @@ def test_a_busy_service_is_retried_a_few_times(api, rig, waits, status):
     assert all(Decimal(call["reserved_usd"]) > 0 for call in calls)
     api.queue += [Raw(status)] * 9
     result = rig.run(model=ClaudeModel())
-    assert (result.status, result.cost_usd, len(api.requests)) == ("error", 0, 3 + 4)
+    assert (result.status, result.cost_usd, len(api.requests)) == ("error", 0, 3 + 7)
+    assert sum(waits[2:]) > 30
+
+
+def error_body(message, code=None):
+    return json.dumps({"error": {"message": message, "details": code and {"error_code": code}}})
 
 
 @pytest.mark.parametrize(
-    "answer", [Raw(400), Raw(401), Raw(429, headers=[("retry-after", "9999")])]
+    "answer",
+    [
+        Raw(400),
+        Raw(401),
+        Raw(429, headers=[("retry-after", "9999")]),
+        Raw(429, error_body("No.", "enforced_spend_limit_reached")),
+        Raw(429, error_body("No.", "contract_spend_limit_reached")),
+        Raw(503, headers=[("x-should-retry", "false")]),
+    ],
 )
 def test_what_waiting_cannot_mend_is_not_retried(api, rig, answer):
     api.queue.append(answer)
@@ -117,20 +130,42 @@ def test_what_waiting_cannot_mend_is_not_retried(api, rig, answer):
     ) in result.reason
 
 
+@pytest.mark.parametrize(
+    "answer", [Raw(400, error_body("prompt is too long: 1000001 tokens > 1000000")), Raw(413)]
+)
+def test_a_full_context_has_an_ending_of_its_own(api, rig, answer):
+    api.queue.append(answer)
+    result = rig.run(model=ClaudeModel())
+    assert (result.status, result.cost_usd, len(api.requests)) == ("context_full", 0, 1)
+
+
+def test_a_key_that_needs_a_workspace_can_be_given_one(api, rig, monkeypatch):
+    api.queue += [Raw(400, error_body("anthropic-workspace-id is required")), reply(text("Hi."))]
+    assert "Set ANTHROPIC_WORKSPACE_ID" in rig.run(model=ClaudeModel()).reason
+    monkeypatch.setenv("ANTHROPIC_WORKSPACE_ID", "wrkspc_1")
+    assert rig.run(model=ClaudeModel()).status == "done"
+    assert [sent["anthropic-workspace-id"] for sent in api.headers] == [None, "wrkspc_1"]
+
+
+def test_a_long_time_for_the_reply_is_not_a_long_time_to_connect(api):
+    limits = ClaudeModel(timeout=900)._client.timeout
+    assert (limits.read, limits.connect) == (900, 5)
+
+
 def test_a_timed_out_call_keeps_its_reservation(api, rig):
     api.queue += [Raw(None)] * 9
-    result = rig.run(model=ClaudeModel(timeout=0.5))
+    result = rig.run(model=ClaudeModel(timeout=0.3))
     calls = records(rig.log, "model_call")
     assert [call["cost_usd"] for call in calls] == [call["reserved_usd"] for call in calls]
     assert result.status == "budget" and "timed out" in result.reason
     assert Decimal("0.24") < result.cost_usd <= Decimal("0.25")
-    first, second = (request["max_tokens"] for request in api.requests)
-    assert first == 16_000 > second
+    first, second, *_ = (request["max_tokens"] for request in api.requests)
+    assert first > 10_000 > second
 
 
 def test_a_call_that_never_left_costs_nothing(api, rig, monkeypatch):
     monkeypatch.setenv("ANTHROPIC_BASE_URL", "http://127.0.0.1:0")
-    assert rig.run(model=ClaudeModel())[:5] == ("error", "", "Cannot connect to the API.", 4, 0)
+    assert rig.run(model=ClaudeModel())[:5] == ("error", "", "Cannot connect to the API.", 7, 0)
 
 
 def whole(**changes):
@@ -147,7 +182,7 @@ def test_a_malformed_reply_runs_nothing_and_keeps_its_reservation(api, rig, body
     api.queue.append(Raw(200, body))
     result = rig.run(model=ClaudeModel())
     assert (result.status, rig.paid) == ("error", []) and "malformed" in result.reason
-    assert result.cost_usd > Decimal("0.17")
+    assert result.cost_usd > Decimal("0.12")
 
 
 def test_half_an_emoji_in_a_task_is_a_clear_error(api, rig, caplog):
@@ -180,14 +215,17 @@ def test_the_first_lesson_goes_live(api, tmp_path):
     done = python(SUPPORT_AGENT, *words, ANTHROPIC_LOG="debug", ANTHROPIC_AUTH_TOKEN="other")
     assert done.returncode == 0 and done.stdout.count("[done] 2 model calls") == 2
     calls = records(tmp_path / "audit.jsonl", "model_call")
-    assert all(Decimal("0.2") < Decimal(c["reserved_usd"]) <= Decimal("0.25") for c in calls)
+    assert all(Decimal("0.1") < Decimal(c["reserved_usd"]) <= Decimal("0.125") for c in calls)
     assert KEY not in done.stdout + done.stderr + "".join(p.read_text() for p in tmp_path.iterdir())
 
 
 def test_without_the_sdk_one_line_says_what_to_install(tmp_path):
     done = python("-S", SUPPORT_AGENT, "T-001", "--live", "--workdir", tmp_path)
     assert done.returncode == 2 and done.stderr.count("\n") == 1
-    assert 'pip install "anthropic>=2.25,<3"' in done.stderr
+    assert (
+        "-m venv .venv" in done.stderr
+        and 'python -m pip install "anthropic>=2.25,<3"' in done.stderr
+    )
 
 
 @pytest.mark.parametrize("address", ["", "127.0.0.1:9", "http://127.0.0.1:9x"])

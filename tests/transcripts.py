@@ -18,7 +18,7 @@ from support import user_settings
 PIECE = re.compile(
     r"<!-- (solve|edit|write|stdin|not run)\b:? ?(.*?) -->|^```(\w*)\n(.*?)^```$", re.S | re.M
 )
-NOT_OFFLINE = re.compile(r"^(pip|make|git|cd|export|claude) |--live|--watch")
+NOT_OFFLINE = re.compile(r"^(make|git|cd|export|claude) |^\.venv/|--watch")
 
 
 def follow(page, kit, lesson=None):

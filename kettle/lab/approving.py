@@ -20,7 +20,8 @@ from ..parts.approvals import FILE, Approvals, Request
 from ..parts.text import count, visible
 from .askers import asker_of, data_now, was_asked_by
 from .console import command_line, notice, print_result, short_path
-from .flags import MODEL_DEFAULTS, Flags
+from .flags import Flags
+from .models import MODEL_DEFAULTS
 from .places import workdirs_with
 from .side_by_side import all_in_turn
 from .workdir import stop_if_damaged
@@ -125,6 +126,8 @@ def _rebuild(
     settings: Any,
 ) -> Agent:
     again = argparse.Namespace(**{**vars(args), **(settings or {}), "workdir": workdir})
+    if "live" in (settings or {}):  # then the request alone says which model it began with
+        vars(again).update({name: settings.get(name) for name in MODEL_DEFAULTS})
     if "data" in (settings or {}):
         again.data = data_now(Path(again.data), request, script)
     return build(again)

@@ -1,4 +1,4 @@
-"""The flags that every agent's script takes, and the model that they choose."""
+"""The flags that every agent's script takes."""
 
 from __future__ import annotations
 
@@ -8,15 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from ..billing import dollars
-from ..claude import DEFAULT_MODEL, ClaudeModel
-from ..errors import InputError
-from ..model import Model
-from ..scripted import Script, ScriptedModel
 from .console import Parser
-from .loader import load
+from .models import MODEL_DEFAULTS, add_model_flags
 from .places import home_of
-
-MODEL_DEFAULTS = {"live": False, "model": None, "price_as": None}
 
 
 class Flags(Parser):
@@ -48,23 +42,3 @@ def _add_shared(parser: argparse.ArgumentParser, budget: str) -> None:
     add("--data", type=Path, metavar="DIR", help="a folder with your own data files")
     add("--budget", type=dollars, metavar="USD", help=f"the cap on each run (default {budget})")
     add_model_flags(parser)
-
-
-def add_model_flags(parser: argparse.ArgumentParser) -> None:
-    """Add the flags that `make_model` reads. The caller sets MODEL_DEFAULTS on its top parser."""
-    group = parser.add_argument_group("choosing the model", argument_default=argparse.SUPPRESS)
-    add = group.add_argument
-    add("--price-as", metavar="MODEL", help="show what the free stand-in would cost as this model")
-    add("--live", action="store_true", help="use Claude, which costs money")
-    add("--model", help=f"the model for --live (default {DEFAULT_MODEL})")
-
-
-def make_model(args: argparse.Namespace, script: Script | None = None) -> Model:
-    """Claude with --live. Otherwise `script`, by default the one in its home's stand_in.py."""
-    if args.live and args.price_as:
-        raise InputError("--price-as is for the stand-in. With --live, choose with --model.")
-    if args.live:
-        return ClaudeModel(args.model or DEFAULT_MODEL)
-    if args.model:
-        raise InputError("--model needs --live. To see a model's price for free, use --price-as.")
-    return ScriptedModel(script or load(args.lesson, "stand_in").script, args.price_as)

@@ -1,7 +1,7 @@
 """Where a script keeps its log and outputs, and when it may not use that folder.
 
 A workdir serves either the stand-in or a real model, never both. The stand-in only matches
-patterns, so what it does must not end up in real books.
+patterns, so what it does must not end up in real books. Nor must what a recording does.
 """
 
 from __future__ import annotations
@@ -18,11 +18,12 @@ from ..jsontext import read_json, to_json
 from ..parts.logs import LOG
 from ..parts.series import dated_name
 from .console import command_line, notice, short_path
+from .models import is_real, model_kind
 from .places import folder_for, practice_folder
 
 FREE_TEST_MARK = ".free-test"
 KIND_FILE = "workdir.json"
-KINDS = {"stand-in": "the stand-in", "real": "a real model"}
+KINDS = {"stand-in": "the stand-in or a recording", "real": "a real model"}
 
 
 def practice_workdir(args: argparse.Namespace, has_model: bool = True) -> Path:
@@ -68,9 +69,10 @@ def real_workdir(args: argparse.Namespace, has_model: bool = True) -> Path:
         _keep_kinds_apart(workdir, args)
     (workdir / REAL_WORK).touch()
     if is_stand_in:
+        who = "A recording" if model_kind(args) == "recording" else "The stand-in"
         notice(
-            f"The stand-in is no real model, so it keeps practice books, in {short_path(workdir)}. "
-            "For real work, add --live."
+            f"{who} is no real model, so it keeps practice books, in {short_path(workdir)}. "
+            "For real work, use --live or --local."
         )
     return workdir
 
@@ -88,12 +90,13 @@ def stop_if_damaged(workdir: Path) -> None:
 
 
 def _practice_default(args: argparse.Namespace) -> Path:
-    is_live = _kind_of(args) == "real"
-    return folder_for(args.lesson, "live") if is_live else practice_folder(args.lesson)
+    if is_real(args):
+        return folder_for(args.lesson, model_kind(args))
+    return practice_folder(args.lesson)
 
 
 def _kind_of(args: argparse.Namespace) -> str:
-    return "real" if args.live else "stand-in"
+    return "real" if is_real(args) else "stand-in"
 
 
 def _keep_kinds_apart(workdir: Path, args: argparse.Namespace) -> None:
@@ -107,10 +110,10 @@ def _keep_kinds_apart(workdir: Path, args: argparse.Namespace) -> None:
     if saved not in ({"version": 1, "model": kind} for kind in KINDS):
         raise InputError(f'{file}: it must hold "version": 1, and "model": "real" or "stand-in".')
     if saved["model"] != wanted:
-        flag = "add" if saved["model"] == "real" else "drop"
+        flag = "use" if saved["model"] == "real" else "drop"
         raise InputError(
             f"{workdir} holds the work of {KINDS[saved['model']]}, so {KINDS[wanted]} may not use "
-            f"it. Give --workdir another folder, or {flag} --live."
+            f"it. Give --workdir another folder, or {flag} --live or --local."
         )
 
 

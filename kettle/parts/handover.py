@@ -8,9 +8,12 @@ from collections.abc import Sequence
 from decimal import Decimal
 
 from ..claude import DEFAULT_MODEL
+from ..errors import how_to_install
 from ..jsontext import to_json
 from ..loop import Agent
-from ..prices import PRICES_DATE, price_of
+from ..messages_api import SDK
+from ..model import name_of
+from ..prices import PRICES, PRICES_DATE, Price, price_for, price_of
 from ..tools import Tool
 from .text import count, visible
 
@@ -40,13 +43,7 @@ def handover(
             "Python 3.9 or newer, and a folder on a local disk that it can write to.",
             *computer,
         ],
-        "What a real run needs": [
-            'The flag --live, Python 3.10 or newer, and: pip install "anthropic>=2.25,<3"',
-            "An Anthropic API key, in the variable ANTHROPIC_API_KEY and in no file.",
-            "A computer that stays on and can reach api.anthropic.com.",
-            *real_run,
-            "Money on the Anthropic account. Set a spending limit there as well.",
-        ],
+        "What a real run needs": _real_needs(agent, real_run),
         "How to run the free test": [free_test],
     }
     lines = [f"Handover: {visible(agent.name)} (page format {VERSION})"]
@@ -101,17 +98,52 @@ def _permission(agent: Agent, tool: Tool) -> str:
     return words
 
 
+def _real_model(agent: Agent) -> tuple[str, Price]:
+    """The name and price of the model that will do the real work. A stand-in stands for Claude."""
+    if getattr(agent.model, "money", None) == "simulated":
+        name = getattr(agent.model, "price_id", None) or DEFAULT_MODEL
+        return name, price_of(name)
+    return name_of(agent.model), price_for(agent.model)
+
+
+def _real_needs(agent: Agent, more: Sequence[str]) -> list[str]:
+    name, _ = _real_model(agent)
+    sdk = f"Python 3.10 or newer, and the anthropic package. {how_to_install(SDK)}"
+    if name.startswith("claude-"):
+        return [
+            f"The flag --live. {sdk}",
+            "An Anthropic API key, in the variable ANTHROPIC_API_KEY and in no file.",
+            "A computer that stays on and can reach api.anthropic.com.",
+            *more,
+            "Money on the Anthropic account. Set a spending limit there as well.",
+        ]
+    if getattr(agent.model, "is_local", False):
+        server = f"A computer that stays on, where Ollama or llama.cpp serves {name}."
+        return [f"The flag --local {name}. {sdk}", server, *more]
+    return [f"A computer that stays on, and whatever the model {name} needs.", *more]
+
+
 def _costs(agent: Agent, job: str, daily_usd: Decimal | None) -> list[str]:
-    model = agent.model.price_id or DEFAULT_MODEL
-    price = price_of(model)
+    model, price = _real_model(agent)
     steps = f"{count(agent.max_steps, 'model turn')} and {count(agent.max_tool_calls, 'tool call')}"
+    if not (price.input or price.output):
+        unpriced = (
+            f"Take care: {model} has no price, so no cap in dollars applies to it. If it costs "
+            "money, give it a Price."
+        )
+        is_local = getattr(agent.model, "is_local", False)
+        free = f"Nothing but the computer, because {model} runs on it."
+        return [free if is_local else unpriced, f"Each {job} takes at most {steps}."]
     daily = f"Nothing caps the total: it grows with every {job}."
     if daily_usd is not None:
         daily = f"{_money(daily_usd)} a day (UTC), so {_money(31 * daily_usd)} in a month."
+    source = (
+        f"the prices of {PRICES_DATE}" if price in PRICES.values() else "the price that was set"
+    )
     return [
         f"{_money(agent.budget_usd)} for each {job}, in at most {steps}.",
         daily,
-        f"That uses the prices of {PRICES_DATE} for {model}: {_money(price.input)} to read a "
+        f"That uses {source} for {model}: {_money(price.input)} to read a "
         f"million tokens and {_money(price.output)} to write as many. The computer is extra.",
     ]
 

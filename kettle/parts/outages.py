@@ -5,12 +5,11 @@ from __future__ import annotations
 import time
 from contextlib import closing
 from decimal import Decimal
-from typing import Any
 
-from ..billing import usd_text
+from ..billing import bill_for
 from ..errors import ModelError
-from ..model import Model, Usage
-from ..prices import ZERO, price_of
+from ..model import Model, Response, Usage
+from ..prices import ZERO, price_for
 from ..run import Run
 from .state import Database
 from .workqueue import Later
@@ -65,26 +64,30 @@ def _probe(run: Run, model: Model) -> ModelError | None:
     A real call that times out counts at its worst case, which is most of a run's cap. This one
     costs about a hundredth of a cent. The run that is waiting to start pays for it.
     """
-    price = price_of(model.price_id)
+    price = price_for(model)
     worst = price.cost(MOST_USAGE)
     if worst > run.budget.remaining():  # then the run cannot afford any call either
         return None
     run.budget.settle(ZERO, worst)
     try:
-        usage = model.complete("", PROBE, [], max_tokens=1).usage
+        response = model.complete("", PROBE, [], max_tokens=1)
     except ModelError as error:
-        _write_down(run, model, worst, worst if error.billed else ZERO, {"error": str(error)})
+        _write_down(run, model, worst, worst if error.billed else ZERO, error)
         return error if is_outage(error) else None
-    _write_down(run, model, worst, price.cost(usage), {"usage": usage.counts()})
+    _write_down(run, model, worst, price.cost(response.usage), response)
     return None
 
 
-def _write_down(run: Run, model: Model, held: Decimal, cost: Decimal, more: dict[str, Any]) -> None:
+def _write_down(
+    run: Run, model: Model, held: Decimal, cost: Decimal, reply: Response | ModelError
+) -> None:
     run.budget.settle(held, cost)
-    bill = {"model": model.price_id, "usage": more.get("usage", {}), "cost_usd": usd_text(cost)}
+    bill = bill_for(model, reply, cost)
     if run.ledger:
         with closing(run.ledger.open(run.id)) as ledger:
             ledger.add(bill, cost)
     if run.audit:
         with run.audit.open(run.id) as log:
-            log.write("probe", {**bill, **more})
+            log.write(
+                "probe", bill if isinstance(reply, Response) else {**bill, "error": str(reply)}
+            )

@@ -7,9 +7,10 @@ import copy
 import json
 import os
 import re
+import signal
 import sys
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 
@@ -18,18 +19,25 @@ from ...errors import InputError, KettleError
 from ...files import read_text
 from ...lab import load, make_model, practice_workdir
 from ...lab.console import short_path
-from ...lab.flags import MODEL_DEFAULTS, add_model_flags
+from ...lab.models import MODEL_DEFAULTS, add_model_flags, is_real, model_kind
 from ...lab.places import PACKAGE
 from ...loop import Agent
 from ...parts.evals import MakeAgent, Trial, evaluate, read_cases
-from ...parts.evals.cases import MAX_BYTES
+from ...parts.evals.cases import MAX_BYTES, Case
 from ...parts.evals.running import DEFAULT_BUDGET
 from ...parts.evals.table import as_json, as_text
 from ...parts.evals.trial import MakeModel
+from ...parts.text import count
 from ...policy import Policy
+from ...recorded import RecordedModel
 
 AUDIENCE = "Running agents"
 MAX_TRIALS = 100_000
+WORKERS = {"live": 8, "local": 4}  # a stand-in or a recording never waits, so one is quickest
+FOOTNOTES = {
+    "stand-in": "A simulation: a stand-in played the model, and nothing was charged.",
+    "recording": "A replay: these are a real model's earlier replies, and nothing was charged.",
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -46,6 +54,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--min-pass", type=float, default=1, metavar="RATE", help="the rate to reach (default 1)")
     add("--unreliable", type=float, default=0, metavar="RATE", help="how often a step is a guess")
     add("--seed", type=int, default=0, help="for --unreliable (default 0)")
+    at_once = "trials at a time (default 8 with --live, 4 with --local, and otherwise 1)"
+    add("--workers", type=int, metavar="N", help=at_once)
     add("--json", action="store_true", help="print JSON instead of a table")
     cap = f"the cap on the whole eval (default {DEFAULT_BUDGET})"
     add("--budget", type=dollars, default=DEFAULT_BUDGET, metavar="USD", help=cap)
@@ -58,24 +68,28 @@ def run(args: argparse.Namespace) -> int:
     k = min(3, args.trials) if args.k is None else args.k
     check_flags(args, k)
     cases = read_cases(args.cases)
-    args.workdir = args.workdir or Path("runs/evals-live" if args.live else "runs/evals")
+    kind = model_kind(args)
+    args.workdir = args.workdir or Path(f"runs/evals-{kind}" if is_real(args) else "runs/evals")
     with redirect_stdout(sys.stderr), one_line_errors():  # an agent's prints must not spoil JSON
+        agents = choose_agents(args)
         report = evaluate(
             cases,
-            choose_agents(args),
-            make_model=model_maker(args),
+            agents,
+            make_model=model_maker(args, cases),
             workdir=practice_workdir(args),
             trials=args.trials,
             budget_usd=args.budget,
             slip_rate=args.unreliable,
             seed=args.seed,
+            workers=choose_workers(args, len(agents)),
         )
     if args.json:
-        print(json.dumps({**as_json(report, k, args.min_pass), "live": args.live}, indent=2))
+        model = {"live": args.live, "model": kind}
+        print(json.dumps({**as_json(report, k, args.min_pass), **model}, indent=2))
     else:
         print(as_text(report, k, args.min_pass))
-        if not args.live:
-            print("A simulation: a stand-in played the model, and nothing was charged.")
+        if kind in FOOTNOTES:
+            print(FOOTNOTES[kind])
     return 1 if report.problem(args.min_pass) else 0
 
 
@@ -84,15 +98,36 @@ def check_flags(args: argparse.Namespace, k: int) -> None:
         raise InputError(f"--trials is from 1 to {MAX_TRIALS:,}, and --k from 1 to the trials.")
     if not (0 <= args.min_pass <= 1 and 0 <= args.unreliable <= 1):
         raise InputError("--min-pass and --unreliable take a rate from 0 to 1, such as 0.9.")
-    if args.live and args.unreliable:
-        raise InputError("--unreliable is for the stand-in. It does not go with --live.")
+    if args.unreliable and (kind := model_kind(args)) != "stand-in":
+        raise InputError(f"--unreliable is for the stand-in. It does not go with --{kind}.")
     if args.other and (args.prompt or args.policy):
         raise InputError("An eval compares two agents. Give OTHER, or --prompt and --policy.")
 
 
-def model_maker(args: argparse.Namespace) -> MakeModel:
-    first = make_model(args, lambda *_: "")  # a bad flag or a missing key fails here, not later
-    return lambda script: first if args.live else make_model(args, script)
+def choose_workers(args: argparse.Namespace, agents: int) -> int:
+    if args.workers is not None:
+        return int(args.workers)
+    # A recording plays a task's takes in order, so two agents must be recorded in order too.
+    return 1 if args.record and agents > 1 else WORKERS.get(model_kind(args), 1)
+
+
+def model_maker(args: argparse.Namespace, cases: Sequence[Case]) -> MakeModel:
+    model = make_model(args, lambda *_: "")  # a bad flag or a missing key fails here, not later
+    if isinstance(model, RecordedModel):
+        check_takes(model, cases, args.trials)
+    if model_kind(args) == "stand-in":
+        return lambda script: make_model(args, script)
+    return lambda script: model
+
+
+def check_takes(model: RecordedModel, cases: Sequence[Case], trials: int) -> None:
+    """To play one take twice would make a pass rate look surer than it is."""
+    for case in cases:
+        if 0 < (takes := model.takes_of(case.task)) < trials:
+            raise InputError(
+                f"{short_path(model.path)} has {count(takes, 'run')} of the case {case.name}, so "
+                f"--trials can be at most {takes}."
+            )
 
 
 def choose_agents(args: argparse.Namespace) -> dict[str, MakeAgent]:
@@ -149,6 +184,8 @@ def one_line_errors() -> Iterator[None]:
     except (KettleError, BrokenPipeError):
         raise
     except (Exception, SystemExit) as error:  # a sys.exit(0) in there must not look like a pass
+        if isinstance(error, SystemExit) and error.code == 128 + signal.SIGTERM:
+            raise
         frames = traceback.extract_tb(error.__traceback__)
         library = (f"{PACKAGE}{os.sep}", os.path.dirname(os.__file__), "<")
         own = [frame for frame in frames if not frame.filename.startswith(library)] or frames

@@ -76,8 +76,14 @@ def _start(line: int, record: Record) -> Step:
 
 def _model_call(line: int, record: Record) -> Step:
     name, cost = field(record, "model") or "stand-in", f"${cost_of(record):.6f}"
+    if priced_as := field(record, "priced_as"):
+        name += f", priced as {priced_as}"
+    if field(record, "money") == "replayed":
+        name = f"a recording of {name}"
     if "error" in record:
-        return Step(line, "failed", "no reply", "", field(record, "error"), _joined(name, cost))
+        said = field(record, "said")
+        note = _joined(name, cost, said and f"it wrote: {said}")
+        return Step(line, "failed", "no reply", "", field(record, "error"), note)
     text = _joined(name, _tokens(record.get("usage")), cost, field(record, "stop_reason"))
     return Step(line, "model", "model", "", text, field(record, "stop_details"))
 

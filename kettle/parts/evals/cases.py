@@ -16,7 +16,16 @@ from ..amounts import parse_amount
 
 VERSION = "1"
 MAX_BYTES = 10_000_000
-STATUSES = ("done", "max_steps", "max_tool_calls", "budget", "truncated", "refused", "waiting")
+STATUSES = (
+    "done",
+    "max_steps",
+    "max_tool_calls",
+    "budget",
+    "truncated",
+    "context_full",
+    "refused",
+    "waiting",
+)
 ONCE = ("task", "given", "status", "max steps", "max calls", "max cost")
 REPEATABLE = ("says", "never says", "calls", "never calls", "cites", "then")
 

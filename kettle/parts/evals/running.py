@@ -7,27 +7,40 @@ import itertools
 import os
 import shutil
 import tempfile
+import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from decimal import Decimal
 from pathlib import Path
+from typing import NamedTuple
 
 from ...audit import AuditLog
-from ...billing import dollars
+from ...billing import Budget, dollars
 from ...errors import InputError
 from ...ledger import Ledger
 from ...loop import Agent
 from ...model import Model
-from ...run import Result
+from ...run import Result, Run, current_run
 from ...scripted import Script, ScriptedModel
-from ..daily import worst_cost
+from ...supervising import supervised
 from ..progress_bar import ProgressBar
 from .cases import Case
 from .graders import failures
 from .scores import Report, Score, Tally
 from .trial import MakeAgent, MakeModel, Trial, unreliable
+from .workers import share_out
 
 DEFAULT_BUDGET = "1.00"
+MAX_WORKERS = 64
+
+
+class Job(NamedTuple):
+    """One trial that is yet to be run."""
+
+    case: Case
+    make_agent: MakeAgent
+    make_model: MakeModel
+    tally: Tally  # where its result goes
 
 
 def evaluate(
@@ -40,22 +53,35 @@ def evaluate(
     make_model: MakeModel = ScriptedModel,
     slip_rate: float = 0,
     seed: int = 0,
+    workers: int = 1,
 ) -> Report:
-    """Run each agent on each case. Every run is recorded in the log and ledger of `workdir`."""
+    """Run each agent on each case. Every run is recorded in the log and ledger of `workdir`.
+
+    `workers` trials run at a time, each on a thread of its own, and all under the one cap.
+    """
+    if not 1 <= workers <= MAX_WORKERS:
+        raise InputError(f"An eval has from 1 to {MAX_WORKERS} workers, not {workers}.")
+    if current_run():  # its trials would be held to that run's budget, and not to ours
+        raise InputError("An eval cannot start inside a run.")
     scores = [Score(name, [case.name for case in cases]) for name in agents]
     report = Report(scores, by_chance=slip_rate > 0)
-    bar = ProgressBar(trials * len(cases) * len(agents), "Trials")
-    with tempfile.TemporaryDirectory(prefix="kettle-eval-") as scratch, bar:
-        runner = Runner(report, dollars(budget_usd), workdir, scratch)
-        runner.check_tool_names(cases, agents, make_model)
+
+    def all_jobs() -> Iterator[Job]:
         # Round by round, so that an eval that the cap ends has tried every case about as often.
         for number, case, score in itertools.product(range(trials), cases, scores):
             # Both agents get the same luck, so that a difference between them is their own.
             models = _with_slips(make_model, slip_rate, f"{seed} {case.name} {number}")
-            runner.run(case, agents[score.name], models, score.cases[case.name])
-            if report.capped:
-                break
-            bar.advance()
+            yield Job(case, agents[score.name], models, score.cases[case.name])
+
+    bar = ProgressBar(trials * len(cases) * len(agents), "Trials")
+    with tempfile.TemporaryDirectory(prefix="kettle-eval-") as scratch, bar:
+        shared = Shared(report, dollars(budget_usd), workdir, bar)
+        runners = [Runner(shared, scratch, is_alone=workers == 1) for _ in range(workers)]
+        runners[0].check_tool_names(cases, agents, make_model)
+        share_out(shared.until_the_end(all_jobs()), [runner.run for runner in runners])
+        alone = Runner(shared, scratch, is_alone=True)
+        share_out(shared.until_the_end(iter(shared.to_run_alone)), [alone.run])
+    report.spent = shared.budget.spent
     return report
 
 
@@ -63,32 +89,71 @@ def _with_slips(make_model: MakeModel, rate: float, seed: str) -> MakeModel:
     return (lambda script: make_model(unreliable(script, rate, seed))) if rate else make_model
 
 
-class Runner:
-    def __init__(self, report: Report, cap: Decimal, workdir: Path, scratch: str) -> None:
-        self.report, self.cap = report, cap
-        self.audit, self.ledger = (
-            AuditLog(workdir / "audit.jsonl"),
-            Ledger(workdir / "ledger.jsonl"),
-        )
-        self.scratch = scratch
-        self.folder = Path(tempfile.mkdtemp(dir=scratch))
+class Shared:
+    """What all the workers of an eval have in common."""
 
-    def run(self, case: Case, make_agent: MakeAgent, models: MakeModel, tally: Tally) -> None:
-        with self._build(case, make_agent, models) as (trial, agent):
-            left = max(self.cap - self.report.spent, Decimal(0))
-            squeezed = left < worst_cost(agent)
-            agent.budget_usd = min(agent.budget_usd, left)
-            agent.audit, agent.ledger = self.audit, self.ledger  # trials stay out of real records
-            turns = _converse(agent, case)
-            self.report.spent += sum(turn.cost_usd for turn in turns)
-            self.report.by_chance |= not isinstance(agent.model, ScriptedModel)
-            if squeezed and any(turn.status in ("budget", "truncated") for turn in turns):
-                self.report.capped = True  # our lack of money is no failure of the agent's
+    def __init__(self, report: Report, cap: Decimal, workdir: Path, bar: ProgressBar) -> None:
+        self.report, self.bar = report, bar
+        self.budget = Budget(cap)  # every trial's budget is a child of this one
+        self.audit = AuditLog(workdir / "audit.jsonl")
+        self.ledger = Ledger(workdir / "ledger.jsonl")
+        self.counting = threading.Lock()
+        self.to_run_alone: list[Job] = []  # cut off only because other trials held the money
+
+    def until_the_end(self, jobs: Iterator[Job]) -> Iterator[Job]:
+        """The jobs, for as long as there is money and the model answers."""
+        return itertools.takewhile(lambda _: self.report.is_complete, jobs)
+
+
+class Runner:
+    """One worker. It runs a trial at a time, in a scratch folder of its own."""
+
+    def __init__(self, shared: Shared, scratch: str, is_alone: bool) -> None:
+        self.shared, self.scratch, self.is_alone = shared, scratch, is_alone
+        self.folder = Path(tempfile.mkdtemp(dir=scratch))
+        self._runs: list[tuple[Run, Model]] = []  # those of the trial that is under way
+
+    def run(self, job: Job) -> None:
+        shared, self._runs = self.shared, []
+        with (
+            supervised(self._hold_to_the_cap),
+            self._build(job.case, job.make_agent, job.make_model) as (trial, agent),
+        ):
+            agent.audit, agent.ledger = shared.audit, shared.ledger  # not the agent's real records
+            turns = _converse(agent, job.case)
+            if not self._was_fair(job):
                 return
             own = [grader(turns[-1]) for grader in trial.graders]
-            if not all(why is None or isinstance(why, str) for why in own):
-                raise InputError("A grader returns None for a pass, or the reason as text.")
-            tally.add(case, turns, failures(case, turns) + [why for why in own if why])
+        if not all(why is None or isinstance(why, str) for why in own):
+            raise InputError("A grader returns None for a pass, or the reason as text.")
+        reasons = failures(job.case, turns) + [why for why in own if why]
+        with shared.counting:
+            shared.report.by_chance |= not isinstance(agent.model, ScriptedModel)
+            job.tally.add(job.case, turns, reasons)
+        shared.bar.advance()
+
+    def _hold_to_the_cap(self, run: Run, model: Model) -> None:
+        if current_run() is None:  # a child run is already held to its parent's budget
+            run.budget.inherit(self.shared.budget)
+            self._runs.append((run, model))
+
+    def _was_fair(self, job: Job) -> bool:
+        """Our lack of money is no failure of the agent's, and nor is a service that is down."""
+        report = self.shared.report
+        for run, model in self._runs:
+            status, error = (
+                (run.ending.status, run.ending.model_error) if run.ending else ("", None)
+            )
+            if error and not isinstance(model, ScriptedModel):
+                report.model_failure = str(error)
+            elif not (status in ("budget", "truncated") and run.budget.is_held_back):
+                continue
+            elif status == "truncated" and not self.is_alone:
+                self.shared.to_run_alone.append(job)
+            else:
+                report.capped = True
+            return False
+        return True
 
     @contextmanager
     def _build(

@@ -80,6 +80,12 @@ class Report:
         self.by_chance = by_chance  # the same trial could have ended another way
         self.spent = ZERO
         self.capped = False  # the money ran out before the trials did
+        self.model_failure = ""  # why the model's service ended the eval, if it did
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether nothing has kept a trial from being run."""
+        return not (self.capped or self.model_failure)
 
     def change(self, case: str) -> str:
         """`regression`, `better` or nothing. A question mark says that it may be chance."""
@@ -104,6 +110,9 @@ class Report:
     def problem(self, min_pass: float) -> str:
         """Why the eval as a whole failed, or nothing."""
         total = self.scores[-1].total()
+        if self.model_failure:
+            why = self.model_failure.rstrip(".")
+            return f"the model gave no reply, so the eval ended early. {why}"
         if self.capped:
             return "the cost cap ended the eval early. Raise --budget or run fewer trials"
         if regressed := self.regressions():

@@ -95,7 +95,7 @@ def as_json(report: Report, k: int, min_pass: float) -> dict[str, Any]:
         "version": JSON_VERSION,
         "passed": not problem,
         "problem": problem or None,
-        "complete": not report.capped,
+        "complete": report.is_complete,
         "cost_usd": usd_text(report.spent),
         "k": k,
         "agents": [

@@ -27,7 +27,7 @@ class Trial:
         self._make_model = make_model
 
     def model(self, stand_in: Script) -> Model:
-        """The model that the eval's flags choose: this stand-in, or Claude."""
+        """The model that the eval's flags choose: this stand-in, a recording or a real one."""
         return self._make_model(stand_in)
 
     def check(self, grader: Grader) -> None:

@@ -11,6 +11,7 @@ from typing import Any
 sys.path.insert(1, str(Path(__file__).resolve().parents[3]))  # the folder that holds kettle/
 
 from kettle import Agent, AuditLog, InputError, Ledger, Model, Policy, lab
+from kettle.errors import NoUsableReply
 from kettle.parts.tables import Row, cell_error
 from kettle.parts.text import PARAGRAPHS, PROSE, count, visible
 
@@ -73,7 +74,14 @@ def answer_minimally(model: Model, store: Store, tickets: list[Row], workdir: Pa
     for ticket in tickets:
         print_ticket(ticket, tickets)
         tools = build_tools(store, ticket, workdir)
-        status, answer, steps = minimal_loop(model, tools, ticket["text"], SYSTEM)
+        try:
+            status, answer, steps = minimal_loop(model, tools, ticket["text"], SYSTEM)
+        except NoUsableReply as error:  # a real model fumbled this ticket, but the next may work
+            print(visible(str(error)), f"[{error.status}]", sep="\n")
+            statuses.add(error.status)
+            continue
+        if status == "done" and not answer.strip():
+            status, answer = "error", "The model's answer was empty."
         print(visible(answer, PARAGRAPHS), f"[{status}] {count(steps, 'step')}", sep="\n")
         statuses.add(status)
     print("minimal_loop: no policy, no cost cap, no audit log")

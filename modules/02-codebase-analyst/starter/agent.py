@@ -9,7 +9,7 @@ from typing import Any
 
 sys.path.insert(1, str(Path(__file__).resolve().parents[3]))  # the folder that holds kettle/
 
-from kettle import Agent, AuditLog, InputError, Ledger, Model, Policy, lab
+from kettle import Agent, AuditLog, InputError, Ledger, Model, Policy, ScriptedModel, lab
 from kettle.jsontext import to_json
 
 from file_tools import build_tools
@@ -68,7 +68,7 @@ def main() -> int:
         raise InputError('There is no question. Try --question "How are the tests run?"')
     agent = build_agent(model, root, lab.practice_workdir(args), system, args.budget)
     agent.watch = show_call
-    if args.without and not args.live:
+    if args.without and isinstance(model, ScriptedModel):
         print("A simulation: the stand-in acts out each missing heuristic. Claude may differ.")
     result = agent.run(question)
     lab.print_result(

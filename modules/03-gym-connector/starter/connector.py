@@ -146,7 +146,7 @@ def main() -> int:
         if run is ask:
             command.add_argument("request", help='such as "Book yoga on Tuesday."')
     args = flags.parse_args()
-    if args.run is not ask and (args.live or args.model or args.price_as):
+    if args.run is not ask and lab.has_model_flag(args):
         raise InputError(f"{args.command} calls no model: only ask takes --live and its like.")
     return 0 if args.run(args) else 1
 

@@ -102,7 +102,7 @@ def serve(args: argparse.Namespace) -> bool:
         hosted(build_app(queue, secret), args.host, args.port) as host,
     ):
         print(f"Taking Slack's events at {host.url(PATH)} ({host.server}). Ctrl-C stops.")
-        print(f"The model is {bot.model.price_id if args.live else 'the stand-in'}.")
+        print(f"The model is {lab.describe_model(args)}.")
         queue.work_forever(partial(answer, bot, queue, post), tell=notice)
 
 

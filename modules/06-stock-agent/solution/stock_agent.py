@@ -13,6 +13,7 @@ from typing import Callable
 sys.path.insert(1, str(Path(__file__).resolve().parents[3]))  # the folder that holds kettle/
 
 from kettle import AuditLog, InputError, Policy, lab
+from kettle.errors import how_to_install
 from kettle.files import read_limited
 from kettle.lab.console import notice, short_path
 from kettle.parts.daily import add_daily_flag
@@ -110,7 +111,7 @@ def serve(args: argparse.Namespace) -> bool:
     worker = make_worker(args, lab.real_workdir)
     with closing(worker), hosted(build_app(worker.queue, guard), args.host, args.port) as host:
         print(f"Taking orders at {host.url(PATH)} ({host.server}). Ctrl-C stops.")
-        model = worker.model.price_id if args.live else "the stand-in"
+        model = lab.describe_model(args)
         print(f"Lines go to {short_path(worker.check_file)}. The model is {model}.")
         worker.queue.work_forever(worker.work, tell=notice)
 
@@ -125,7 +126,7 @@ def write_handover(args: argparse.Namespace) -> bool:
         f"sent twice. To take orders:\npython3 {short_path(__file__)} serve",
         job="order",
         daily_usd=args.daily_budget,
-        computer=['The web server waitress: pip install "waitress>=3,<4"'],
+        computer=[f"The web server waitress. {how_to_install('waitress>=3,<4')}"],
         real_run=[
             "HTTPS in front of it. Over plain HTTP, anyone on the way can read the secret word.",
             "The shop's own stock.csv, kept up to date, in a folder named with --data.",
@@ -151,8 +152,8 @@ def main() -> int:
         command.add_argument("--careless", action="store_true", help="a stand-in that miscounts")
     flags.set_defaults(careless=False)
     args = flags.parse_args()
-    if args.careless and args.live:
-        raise InputError("--careless changes the stand-in, so it cannot go with --live.")
+    if args.careless and (lab.is_real(args) or args.recording):
+        raise InputError("--careless changes the stand-in. Drop it, or --live and its like.")
     commands = {"free-test": free_test, "send": send, "serve": serve, "handover": write_handover}
     return 0 if commands[args.command](args) else 1
 

@@ -75,8 +75,10 @@ def choose_model(args: argparse.Namespace) -> Model:
     """For `ask`, a model as fooled as can be: it requests exactly what was typed."""
     if args.command != "ask":
         return lab.make_model(args)
-    if args.live or args.model:
-        raise InputError("ask sends your own values to the check, so it has no use for --live.")
+    if lab.has_model_flag(args):
+        raise InputError(
+            "ask sends your own values to the check, so it asks no model. Drop --live and its like."
+        )
     call = ToolCall("request_payment", {field: getattr(args, field) for field in FIELDS})
     return ScriptedModel(
         lambda _, messages, __: messages[-1]["content"][0]["content"] if messages[1:] else call

@@ -106,7 +106,8 @@ def print_refunds(args: argparse.Namespace) -> bool:
 
 
 def print_handover(args: argparse.Namespace) -> bool:
-    model = ScriptedModel(STAND_IN, price_as=args.model or args.price_as)
+    as_claude = ScriptedModel(STAND_IN, price_as=args.model or args.price_as)  # it needs no key
+    model = lab.make_model(args) if args.local else as_claude
     with tempfile.TemporaryDirectory() as scratch, closing(Books(Path(scratch))) as books:
         tools = build_tools({}, books, Ticket("none", "nobody", ""))
         agent = build_agent(model, tools, Path(scratch), args.budget)
