@@ -7,6 +7,7 @@ the budget and the record belong to the run.
 from __future__ import annotations
 
 from collections.abc import Iterable
+from typing import Any
 
 from .errors import ModelError
 from .jsontext import to_json
@@ -39,6 +40,7 @@ class Conversation(list[Message]):
         self._prompt_size = 0  # of those, the bytes of the system prompt and the tools
         self._messages_size = 0  # and those of the messages
         self._rules = MessageRules()
+        self.bookmark: Any = None  # a model may keep its place here, from one step to the next
 
     def add_text(self, text: str) -> None:
         """Add a message from the user's side, such as a task."""

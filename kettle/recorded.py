@@ -75,8 +75,14 @@ class RecordedModel:
         max_tokens: int = MAX_TOKENS,
     ) -> Response:
         """The reply that the model gave at this point, or `NoUsableReply` if there is none."""
-        checked(system, messages, tools, max_tokens)
-        call = self._choose(self._find(messages), system, tools)
+        conversation = checked(system, messages, tools, max_tokens)
+        # A run's messages only grow, so each step can go on from where the last one got to.
+        owner, places = conversation.bookmark or (None, [])
+        if owner is not self:
+            places = [Place(number, 0) for number in self._openings.get(gist(messages[0]), [])]
+        places = self._follow(places, messages)
+        conversation.bookmark = (self, places)
+        call = self._choose([place.number for place in places], system, tools)
         if failure := call.get("failure"):
             raise NoUsableReply(**failure)
         reply = copy_json(call["reply"])
@@ -87,11 +93,12 @@ class RecordedModel:
             raise NoUsableReply(why, "budget")
         return response
 
-    def _find(self, messages: list[Message]) -> list[int]:
+    def _follow(self, starts: list[Place], messages: list[Message]) -> list[Place]:
         """Follow the conversation through the recording, to the calls that answer its end."""
-        openings = self._openings.get(gist(messages[0]), [])
-        places, found = [Place(number, 0) for number in openings], []
-        furthest = (0, self._no_such_task(messages[0]))  # where a take was left, and why
+        if not starts:
+            raise _left(messages, self._no_such_task(messages[0]))
+        places, found = list(starts), []
+        furthest = (0, "")  # the last message at which a take was left, and why
         changing, seen = tools_that_change(), set()
         while places:
             number, start = places.pop()
@@ -99,9 +106,9 @@ class RecordedModel:
             end = start + len(call["sent"])
             left = _left_at(_messages_of(call), messages, start, changing)
             if end == len(messages) and (left is None or left[0] == end):
-                found.append(number)
+                found.append(Place(number, start))
             elif left:
-                furthest = max(furthest, left) if left[0] else furthest
+                furthest = max(furthest, left)
             elif call["id"] not in seen:  # takes that are exactly alike share their followers
                 seen.add(call["id"])
                 places += [Place(later, end + 1) for later in self._followers.get(call["id"], [])]
