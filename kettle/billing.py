@@ -162,9 +162,7 @@ class Budget:
         left = self.remaining()
         max_tokens = _tokens_within(left - input_cost, token_cost)
         if not is_simulated:
-            # A call that times out keeps its reservation, so leave half of the money for a retry.
-            with_half = _tokens_within(left / 2 - input_cost, token_cost)
-            max_tokens = min(max_tokens, max(with_half, ROOMY_TOKENS))
+            max_tokens = min(max_tokens, _tokens_that_spare_a_retry(left, input_cost, token_cost))
         self.is_held_back = self.parent is not None and left < self._own_remaining()
         if max_tokens < (ROOMY_TOKENS if can_wait and self.is_held_back else MIN_TOKENS):
             return None
@@ -196,6 +194,16 @@ class Budget:
     def _with_parents(self) -> set[Budget]:
         """This budget and its parents. They wait for us, so we must not wait for them."""
         return {self, *self.parent._with_parents()} if self.parent else {self}
+
+
+def _tokens_that_spare_a_retry(left: Decimal, input_cost: Decimal, token_cost: Decimal) -> int:
+    """A call that times out keeps its reservation, so one call should not reserve all that is left.
+
+    It gets half. If that buys only a short reply, it gets up to two thirds.
+    """
+    with_half = _tokens_within(left / 2 - input_cost, token_cost)
+    with_two_thirds = _tokens_within(left * 2 / 3 - input_cost, token_cost)
+    return max(with_half, min(with_two_thirds, 2 * ROOMY_TOKENS), ROOMY_TOKENS)
 
 
 def _tokens_within(money: Decimal, token_cost: Decimal) -> int:

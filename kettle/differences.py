@@ -17,18 +17,20 @@ from .messages import blocks_of, text_of
 from .model import Block, Message
 from .run import current_run
 
-WORD_OR_NUMBER = re.compile(r"(?<!\w)-?\d+(?:[.,]\d+)*|\w+")
-MISSING = "nothing"
+NUMBER = r"(?:(?<!\w)-)?\d+(?:[.,]\d+)*"
+MEANINGFUL = re.compile(rf"""{NUMBER}|\w+|[^\s.,;:!?'"‘’“”()\[\]{{}}#*-]""")  # keeps $ and <
+BAD_NEWS = re.compile(r"\b(not?|never|nothing|cannot|unable|fail\w*|refused|denied|error)\b|n't")
+MISSING = object()
 
 
 def gist(message: Message) -> str:
-    """A message's words and numbers, without its letter case, spacing and punctuation."""
+    """A message's words, numbers and signs, without its letter case, spacing and punctuation."""
     text = " ".join(text_of(block) for block in blocks_of(message) if block["type"] == "text")
     if text.startswith(CORRECTION):
         return CORRECTION
     value = _read(text)
     plain = value if isinstance(value, str) else json.dumps(value, sort_keys=True)
-    return " ".join(WORD_OR_NUMBER.findall(plain.casefold()))
+    return " ".join(MEANINGFUL.findall(plain.casefold()))
 
 
 def tools_that_change() -> set[str]:
@@ -95,7 +97,7 @@ def _value_difference(now: Any, then: Any, only_confirms: bool, where: str) -> s
             if why := _value_difference(*pair, False, f"{where}[{brief(key)}]"):
                 return why
         return None
-    shown = brief(now), brief(then)
+    shown = _shown(now), _shown(then)
     if isinstance(now, str) and isinstance(then, str):
         if now.split() == then.split() or (only_confirms and _same_news(now, then)):
             return None
@@ -103,10 +105,20 @@ def _value_difference(now: Any, then: Any, only_confirms: bool, where: str) -> s
     return f"returned {shown[0]}{where and f' at {where}'}, where the recording has {shown[1]}"
 
 
+def _shown(value: Any) -> str:
+    return "nothing" if value is MISSING else brief(value)
+
+
 def _same_news(now: str, then: str) -> bool:
-    """A sentence that confirms an action may be put in other words, but not with other numbers."""
-    are_sentences = len(then.split()) > 1 or len(now.split()) > 1
-    return are_sentences and set(re.findall(r"\d+", now)) == set(re.findall(r"\d+", then))
+    """A sentence that confirms an action may be put in other words, but not with other facts."""
+    is_sentence = any(re.search(r" |[.!]$", text.strip()) for text in (now, then))
+    return is_sentence and _facts(now) == _facts(then)
+
+
+def _facts(sentence: str) -> tuple[set[str], bool]:
+    """Its numbers, in which 24.00 is 24, and whether it says that something did not happen."""
+    numbers = {re.sub(r"\.00?$", "", number) for number in re.findall(NUMBER, sentence)}
+    return numbers, bool(BAD_NEWS.search(sentence.lower()))
 
 
 def _around_difference(now: str, then: str) -> tuple[str, str]:

@@ -23,6 +23,7 @@ DEFAULT_URL = "http://127.0.0.1:11434"  # Ollama's
 ADDRESS = r"(https?://([\w.-]+|\[[0-9a-fA-F:]+\])(:[0-9]{1,5})?(/[\w./-]*?)??)(/v1)?/?"
 NO_KEY = "local"  # the SDK insists on a key, and these servers take any
 HEADERS_TO_SEND = ("host", "accept", "content-", "anthropic-version", "x-stainless-")
+SMALLEST_CONTEXT = 2048  # tokens. We assume it when Ollama does not say
 HELLO = [{"role": "user", "content": "Hello"}]
 CALL_AS_TEXT = (
     "The model wrote a tool call as plain text, so that tool did not run, and the text is no "
@@ -104,12 +105,12 @@ class LocalModel:
         self, system: str, conversation: Conversation, tools: list[Schema], response: Response
     ) -> None:
         """When a prompt is too long, Ollama drops its first messages and answers the rest."""
-        read, size = response.usage.all_input_tokens, self._context_size()
-        if size and self._overflowed(size, system, conversation, tools, response):
+        if self._overflowed(system, conversation, tools, response):
             raise context_full(
-                f"The conversation does not fit in the model's context of {size:,} tokens, so the "
-                "server dropped a part of it. The reply was not used."
+                "The conversation does not fit in the model's context, so the server dropped a "
+                "part of it. The reply was not used."
             )
+        read = response.usage.all_input_tokens
         fewest = fewest_tokens(system, conversation, tools)
         if read == 0 or read >= fewest:  # 0 comes from a server that does not count
             return
@@ -122,31 +123,28 @@ class LocalModel:
         raise context_full(f"{found}, so it dropped some messages. The reply was not used.")
 
     def _overflowed(
-        self,
-        size: int,
-        system: str,
-        conversation: Conversation,
-        tools: list[Schema],
-        response: Response,
+        self, system: str, conversation: Conversation, tools: list[Schema], response: Response
     ) -> bool:
-        read = response.usage.all_input_tokens
-        if read + response.usage.output_tokens > size:  # it forgot the start while it was writing
+        loaded = self._ask("/api/ps").get("models")
+        if not isinstance(loaded, list):  # this is not Ollama, and other servers refuse instead
+            return False
+        read, size = response.usage.all_input_tokens, self._context_size(loaded)
+        if size and read + response.usage.output_tokens > size:  # it forgot the start as it wrote
             return True
         # Ollama drops no more messages than it must. So none is gone if the whole request is sure
         # to fit, or if there was room for any one of its messages a second time.
-        if min(conversation.most_tokens(), read + longest_droppable(conversation)) <= size:
+        most = min(conversation.most_tokens(), read + longest_droppable(conversation))
+        if most <= (size or SMALLEST_CONTEXT):
             return False
         # Otherwise we test it. If the first message was read, a longer one raises the count.
         again = self._send(system, with_longer_start(conversation), tools, max_tokens=1)
         return again.usage.all_input_tokens <= read
 
-    def _context_size(self) -> int:
-        """The tokens that Ollama has room for in this model, or 0 if this is not Ollama."""
+    def _context_size(self, loaded: list[dict[str, Any]]) -> int:
+        """The tokens that Ollama has room for, or 0 if it has already unloaded the model."""
         names = (self.name.lower(), f"{self.name.lower()}:latest")
-        for model in self._ask("/api/ps").get("models") or []:
-            if str(model.get("name")).lower() in names:
-                return int(model.get("context_length") or 0)
-        return 0
+        ours = (model for model in loaded if str(model.get("name")).lower() in names)
+        return int(next(ours, {}).get("context_length") or 0)
 
     def _ask(self, path: str, body: object = None) -> dict[str, Any]:
         """The server's answer to a question about itself. It is empty if the server has none."""

@@ -17,6 +17,15 @@ FILLER = {"type": "text", "text": "Hello there. "}
 # How the common families of models mark a call.
 CALL_MARKS = r"</?tool_call|\[TOOL_CALLS\]|<\|(python_tag|tool_call)|<function[=_]|<invoke "
 CALL_AS_JSON = r"""["']name["']\s*:\s*["'][\w.-]+["']\s*,\s*["'](arguments|parameters|input)["']"""
+LEADS_TO_ARGUMENTS = r"(?i:action|input|arg(ument)?s|param(eter)?s|json|with|constrain|message)"
+CALLS_BY_NAME = (
+    r"""["'](name|tool|tool_name|function|function_name)["']\s*:\s*["']NAME["']""",
+    # lookup_order {"id": 7}, perhaps with words such as "Action Input" between the two
+    rf"""\bNAME([^\w{{]|_|{LEADS_TO_ARGUMENTS}){{0,40}}\{{\s*["'}}]""",
+    r"""\bNAME\([^)\n]{0,200}[\d"'=:{]""",  # lookup_order(A-7), but not lookup_order(order_id)
+    r"(?m:^([\[` ]*NAME\(|Action: *NAME\b))",
+    r"<NAME[ />]",
+)
 
 
 def fewest_tokens(system: str, messages: list[Message], tools: list[Schema]) -> int:
@@ -60,8 +69,5 @@ def with_longer_start(messages: list[Message]) -> list[Message]:
 def is_call_as_text(text: str, tools: list[Schema]) -> bool:
     """Whether an answer holds a tool call that the server did not recognise as one."""
     name = "(" + "|".join(re.escape(tool["name"]) for tool in tools) + ")"
-    named_in_json = rf"""["'](name|tool|tool_name|function)["']\s*:\s*["']{name}["']"""
-    called_as_code = rf"""\b{name}(\(\s*(\w+\s*[=:]|["'{{])|["']?\s*:?\s*\{{\s*["'])"""
-    called_on_its_own_line = rf"""(?m:^[\[` ]*{name}\()"""
-    forms = (CALL_MARKS, CALL_AS_JSON, named_in_json, called_as_code, called_on_its_own_line)
+    forms = (CALL_MARKS, CALL_AS_JSON, *(form.replace("NAME", name) for form in CALLS_BY_NAME))
     return any(re.search(form, text) for form in forms)

@@ -18,7 +18,7 @@ from .jsontext import brief, copy_json
 from .messages import blocks_of, text_of
 from .model import MAX_TOKENS, Message, Response, Schema, Usage
 from .prices import Price
-from .recording import Line, read_recording
+from .recording import Line, messages_of, read_recording
 
 REWORDED = (
     "Your system prompt or tool descriptions differ from the recorded ones. The replies are "
@@ -36,7 +36,7 @@ class Place(NamedTuple):
 class RecordedModel:
     """Plays the recording at `path`. `tell` is called once if the prompt is worded differently.
 
-    If a task was recorded several times, each run of it gets the next take, and then the first.
+    If a task was recorded several times, the runs of it get those takes in turn.
     """
 
     money = "replayed"
@@ -44,7 +44,7 @@ class RecordedModel:
 
     def __init__(self, path: str | Path, tell: Callable[[str], object] | None = None) -> None:
         self.path = Path(path)
-        header, self._prompts, self._calls = read_recording(self.path)
+        header, self._prompts, self._calls, self._sittings = read_recording(self.path)
         self.name: str = header["model"]
         self.price = Price(**header["price"])
         self._tell = tell
@@ -104,7 +104,7 @@ class RecordedModel:
             number, start = places.pop()
             call = self._calls[number]
             end = start + len(call["sent"])
-            left = _left_at(_messages_of(call), messages, start, changing)
+            left = _left_at(messages_of(call), messages, start, changing)
             if end == len(messages) and (left is None or left[0] == end):
                 found.append(Place(number, start))
             elif left:
@@ -126,16 +126,25 @@ class RecordedModel:
         return f"It does not have the task {_quote(first)}. One that it has is {_quote(example)}."
 
     def _choose(self, numbers: list[int], system: str, tools: list[Schema]) -> Line:
-        """Prefer a take under this very prompt, and among those the one that was played least."""
+        """Prefer a take under this very prompt, then one that was played least, then a new one.
 
-        def rank(number: int) -> tuple[bool, bool, int, int]:
+        So to record again mends a take that was interrupted, or that you did not like.
+        """
+
+        def rank(number: int) -> tuple[int, ...]:
             prompt = self._prompts[self._calls[number]["prompt"]]
             is_reworded = (prompt["system"], prompt["tools"]) != (system, tools)
             has_other_tools = _names(prompt["tools"]) != _names(tools)
-            return is_reworded, has_other_tools, self._played[number], number
+            return (
+                is_reworded,
+                has_other_tools,
+                self._played[number],
+                -self._sittings[number],
+                number,
+            )
 
         with self._choosing:
-            is_reworded, _, _, number = min(map(rank, numbers))
+            is_reworded, *_, number = min(map(rank, numbers))
             self._played[number] += 1
             if is_reworded and self._tell:
                 self._tell(REWORDED.format(model=self.name))
@@ -150,12 +159,6 @@ class RecordedModel:
         for wanted in response.tool_calls:
             if wanted.name in removed:
                 raise _left(messages, f"The model called {wanted.name}, which this agent lacks.")
-
-
-def _messages_of(call: Line) -> list[Message]:
-    """What a call added to its conversation: the messages that were sent, and then the reply."""
-    reply = call.get("reply", {"content": []})
-    return [*call["sent"], {"role": "assistant", "content": reply["content"]}]
 
 
 def _left_at(

@@ -7,11 +7,11 @@ from __future__ import annotations
 
 import json
 import os
+from datetime import datetime
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from .clock import timestamp
 from .errors import InputError, NoUsableReply, RecordError
 from .files import append_locked, open_private, read_text
 from .jsontext import to_json
@@ -30,6 +30,7 @@ class Recording(NamedTuple):
     header: Line  # which model it was, and its price
     prompts: dict[str, Line]  # each system prompt with its tools, by id
     calls: list[Line]  # in the order in which they were made
+    sittings: list[int]  # for each call: how many times recording into the file had been started
 
 
 class Recorder(ModelWrapper):
@@ -42,7 +43,7 @@ class Recorder(ModelWrapper):
         self.path = Path(path).absolute()
         self.calls_before = 0  # what the file already held
         self._prompts: set[str] = set()  # the ids of those that we have written
-        self._calls: dict[str, str] = {}  # the id of the call that led to each conversation so far
+        self._calls: dict[str, str] = {}  # by a conversation's key: the call that ended it
         notice_api_key()
         self._start_file()
 
@@ -53,16 +54,23 @@ class Recorder(ModelWrapper):
         except OSError as error:
             raise InputError(f"Cannot write the recording {self.path}: {error.strerror}") from None
         header = {"model": self.name, "price": self.price.rates()}
-        if not self.path.stat().st_size:
-            self._add({"kind": "recording", "version": VERSION, "date": timestamp()[:10], **header})
-            return
-        earlier = read_recording(self.path)
+        if self.path.stat().st_size:
+            self._go_on_from(read_recording(self.path), header)
+        now = datetime.now().astimezone().isoformat(timespec="seconds")
+        self._add({"kind": "recording", "version": VERSION, "time": now, **header})
+
+    def _go_on_from(self, earlier: Recording, header: Line) -> None:
+        """A run that waited for a person goes on in another process, and is still one take."""
         if any(earlier.header[name] != value for name, value in header.items()):
             raise InputError(
                 f"{self.path} is a recording of {earlier.header['model']}, and one file holds one "
                 "model at one price. Record into a new file."
             )
         self.calls_before, self._prompts = len(earlier.calls), set(earlier.prompts)
+        keys: dict[str | None, str] = {None: ""}
+        for call in earlier.calls:
+            keys[call["id"]] = _key_of(messages_of(call), keys[call["after"]])
+            self._calls[keys[call["id"]]] = call["id"]
 
     def complete(
         self,
@@ -80,15 +88,12 @@ class Recorder(ModelWrapper):
             raise
         reply = {**vars(response), "usage": response.usage.counts()}
         del reply["text"], reply["tool_calls"]  # the content holds both
-        call_id = self._add_call(system, messages, tools, {"reply": reply})
-        self._calls[_id_of([*messages, {"role": "assistant", "content": response.content}])] = (
-            call_id
-        )
+        self._add_call(system, messages, tools, {"reply": reply})
         return response
 
     def _add_call(
         self, system: str, messages: list[Message], tools: list[Schema], outcome: Line
-    ) -> str:
+    ) -> None:
         """A call's line holds only the messages that are new since the call that it follows."""
         prompt = _sealed({"kind": "prompt", "system": system, "tools": tools})
         if prompt["id"] not in self._prompts:
@@ -96,10 +101,11 @@ class Recorder(ModelWrapper):
             self._prompts.add(prompt["id"])
         replies = (n for n, message in enumerate(messages, 1) if message["role"] == "assistant")
         old = max(replies, default=0)
-        after = self._calls.get(_id_of(messages[:old]))
+        key = _key_of(messages[:old])
+        after = self._calls.get(key)
         sent = messages[old:] if after else list(messages)
         call = {"kind": "call", "prompt": prompt["id"], "after": after, "sent": sent, **outcome}
-        return self._add(call)
+        self._calls[_key_of(messages_of(call), key if after else "")] = self._add(call)
 
     def _add(self, fields: Line) -> str:
         line = _sealed(fields)
@@ -112,6 +118,19 @@ class Recorder(ModelWrapper):
                 append_locked(file.fileno(), to_json(line))
         except OSError as error:
             raise RecordError(f"Cannot write the recording {self.path}: {error.strerror}") from None
+
+
+def messages_of(call: Line) -> list[Message]:
+    """What a call added to its conversation: the messages that were sent, and then the reply."""
+    reply = call.get("reply", {"content": []})
+    return [*call["sent"], {"role": "assistant", "content": reply["content"]}]
+
+
+def _key_of(messages: list[Message], key: str = "") -> str:
+    """A short name for a conversation. `key` is the name of what came before these messages."""
+    for message in messages:
+        key = _id_of([key, message])
+    return key
 
 
 def _sealed(fields: Line) -> Line:
@@ -133,7 +152,7 @@ def read_recording(path: Path) -> Recording:
         raise InputError(f"{path}: this is not a recording. Make one with --record and a new file.")
     if header.get("version") != VERSION:
         raise InputError(f"{path}: this kettle cannot read version {header.get('version')!r}.")
-    recording = Recording(header, {}, [])
+    recording, sitting = Recording(header, {}, [], []), 0
     known: set[str | None] = {None}
     for number, line in lines:
         if problem := _problem_with(line, known):
@@ -143,7 +162,15 @@ def read_recording(path: Path) -> Recording:
             recording.prompts[line["id"]] = line
         elif line["kind"] == "call":
             recording.calls.append(line)
+            recording.sittings.append(sitting)
+        else:
+            sitting += 1
     return recording
+
+
+def start_of(path: Path) -> datetime:
+    """What the clock on the wall showed when a recording began, in the place where it was made."""
+    return datetime.fromisoformat(read_recording(path).header["time"]).replace(tzinfo=None)
 
 
 def _parse(text: str) -> Line:

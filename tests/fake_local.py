@@ -18,6 +18,7 @@ class FakeLocal:
 
     def __init__(self, kind="ollama"):
         self.kind, self.context, self.template_has_tools = kind, 4096, True
+        self.stays_loaded = True  # OLLAMA_KEEP_ALIVE=0 unloads a model after each reply
         self.queue, self.script, self.seconds_per_call = [], lambda *_: "Hello.", 0
         self.requests, self.headers, self.shown = [], [], []  # `shown` is what the model saw
         self.server = Server(("127.0.0.1", 0), Handler)
@@ -36,7 +37,8 @@ class FakeLocal:
         if path == "/v1/messages":
             return self.answer(request)
         if self.kind == "ollama" and path == "/api/ps":
-            return ok({"models": [{"name": "smol:latest", "context_length": self.context}]})
+            loaded = [{"name": "smol:latest", "context_length": self.context}]
+            return ok({"models": loaded if self.stays_loaded else []})
         if self.kind == "ollama" and path.startswith("/v1/models/"):
             return self.unknown_model(unquote(path.removeprefix("/v1/models/"))) or ok({})
         if self.kind == "llama.cpp" and path == "/props":

@@ -54,7 +54,7 @@ def test_an_unwritten_todo_says_where_without_a_traceback(kit):
     done = python(f"{STARTER}/support_agent.py", "T-001", "--minimal", cwd=kit)
     assert (done.returncode, done.stderr) == (
         1,
-        f"TODO 2 is not written yet: {STARTER}/loop.py, line 24\n",
+        f"TODO 2 is not written yet: {STARTER}/loop.py, line 26\n",
     )
 
 

@@ -33,7 +33,7 @@ def test_prices_agree_with_genai_prices(model, usage):
         )
     except LookupError:
         assert "mythos" in model  # sold at the price of its Fable twin
-        assert PRICES[model] == PRICES[model.replace("mythos", "fable")]
+        assert PRICES[model].rates() == PRICES[model.replace("mythos", "fable")].rates()
     else:
         assert price_of(model).cost(usage) == theirs.total_price
 
@@ -61,9 +61,17 @@ def test_an_unpriced_model_is_an_error(name):
 
 def test_a_reservation_is_the_longest_reply_that_fits():
     budget = Budget(Decimal("0.25"))
-    assert budget.reserve(price_of(OPUS), 2000) == (10_963, Decimal("0.249986"))
+    assert budget.reserve(price_of(OPUS), 2000, is_simulated=True) == (10_963, Decimal("0.249986"))
     assert budget.reserve(price_of(OPUS), 1) is None
     assert Budget(Decimal(100)).reserve(price_of(OPUS), 2000)[0] == 16_000
+
+
+@pytest.mark.parametrize(
+    "cap, tokens", [("0.25", 5181), ("0.18", 4096), ("0.10", 2530), ("0.06", 2048), ("0.033", 1000)]
+)
+def test_a_real_call_spares_money_for_a_retry_unless_its_reply_would_be_too_short(cap, tokens):
+    """The input is 2,000 tokens at $5.50 a million, or $0.011. A reply costs $22 a million."""
+    assert Budget(Decimal(cap)).reserve(price_of(OPUS), 2000)[0] == tokens
 
 
 @given(st.integers(0, 300_000), st.sampled_from(sorted(PRICES)), st.integers(1, 60_000))

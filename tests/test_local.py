@@ -64,9 +64,12 @@ def test_a_reply_is_refused_exactly_when_ollama_dropped_something(local, lengths
         assert local.shown[0] == messages and room >= 0
 
 
-def test_even_one_short_dropped_message_is_noticed(local):
-    messages = conversation(60, 1, 2270)
-    with pytest.raises(NoUsableReply, match="context of 4,096 tokens"):
+@pytest.mark.parametrize("stays_loaded", [True, False])
+def test_even_one_short_dropped_message_is_noticed(local, stays_loaded):
+    messages, local.stays_loaded = conversation(60, 1, 2270), stays_loaded
+    assert LocalModel("smol").complete("", messages[2:], []).text == "Hello."
+    local.shown.clear()
+    with pytest.raises(NoUsableReply, match="dropped a part"):
         LocalModel("smol").complete("", messages, [])
     assert local.shown[0] == messages[1:]
 
@@ -106,6 +109,14 @@ def test_the_fewest_tokens_are_a_bound_in_any_script(words, fewest):
         'lookup_order {"order_id": "A-1"}',
         "[TOOL_CALLS]lookup_order[ARGS]{}",
         "<function=lookup_order>",
+        'Action: lookup_order\nAction Input: {"order_id": "A-1"}',
+        "Thought: I should look.\nAction: lookup_order\nAction Input: A-1",
+        '{"action": "lookup_order", "action_input": {"order_id": "A-1"}}',
+        '{"function_name": "lookup_order", "args": {}}',
+        "<lookup_order><order_id>A-1</order_id></lookup_order>",
+        'I will use `lookup_order` with:\n```json\n{"order_id": "A-1"}\n```',
+        "Let me check. lookup_order(A-1001)",
+        'to=functions.lookup_order <|constrain|>json<|message|>{"order_id": "A-1"}',
     ],
 )
 def test_a_call_written_as_text_is_recognised(said):
@@ -141,7 +152,9 @@ def test_a_call_written_as_text_reaches_no_customer_and_the_next_ticket_runs(
 def test_a_reply_that_ollama_cut_off_inside_a_call_is_truncated(local, rig, tmp_path):
     local.queue += [{"content": None, "stop_reason": "max_tokens"}] * 2
     assert rig.run(model=LocalModel("smol")).status == "truncated"
-    assert "[done]" not in support(tmp_path / "other", "T-001", "--minimal").stdout
+    local.queue.append(reply(text("Your order is"), stop="max_tokens"))
+    done = support(tmp_path / "other", "T-001", "T-002", "--minimal")
+    assert done.stdout.count("[truncated]") == 2
 
 
 def test_no_secret_and_no_proxy_is_used(local, rig, monkeypatch):
@@ -246,6 +259,29 @@ def test_a_waiting_run_resumes_on_the_local_model_and_in_its_recording(local, tm
         assert (asked.returncode, done.returncode) == (0, 0) and "[done]" in done.stdout
         assert {line["model"] for line in records(tmp_path / name / "ledger.jsonl")} == {"smol"}
     assert len(local.requests) == len(records(tmp_path / "a" / "ledger.jsonl"))
+    at_once = ("--attended", "--recording", file, "--workdir", tmp_path / "c")
+    assert python(script, "free-test", *at_once, stdin="yes\n").stdout.count("[done]") == 3
+
+
+def test_an_order_that_a_free_model_keeps_fumbling_is_closed(local, tmp_path):
+    local.script = lambda *_: 'write_check {"verdicts": {}}'
+    stock = lesson("06")
+    words = (
+        "send",
+        stock.folder / "data/sample-order.csv",
+        "--local",
+        "smol",
+        "--workdir",
+        tmp_path,
+    )
+    outputs = [python(stock.solution / "stock_agent.py", *words).stdout for _ in range(3)]
+    assert ["not checked" in output for output in outputs] == [False, False, True]
+
+
+def test_a_mail_that_a_free_model_fails_on_is_closed(local, tmp_path):
+    words = (lesson("04").solution / "desk.py", "run", "--local", "smol", "--workdir", tmp_path)
+    first, second = (python(*words).stdout for _ in range(2))
+    assert first.startswith("01") and "[failed]" in first and not second.startswith("01")
 
 
 def test_the_handover_of_a_local_agent_asks_for_no_key(local):

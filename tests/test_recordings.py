@@ -19,6 +19,7 @@ from kettle import (
     ToolError,
     ToolRegistry,
 )
+from kettle.audit import REAL_WORK
 from kettle.lab import load
 from kettle.scripted import calls_made
 
@@ -71,6 +72,7 @@ def record(local, tmp_path):
         {"order": json.dumps(ORDER, indent=4, sort_keys=True)},
         {"order": {**ORDER, "total": 40.0}},
         {"note": "I made a note. The case is number 7."},
+        {"note": "Case 7.00"},
         {"system": "Be brief."},
     ],
 )
@@ -97,6 +99,8 @@ def test_an_error_may_be_worded_in_any_way(record):
         ({"order": ToolError("No.")}, 2, "look failed"),
         ({"policy": Policy({})}, 2, "look was denied"),
         ({"note": "Noted as case 8."}, 3, "case 8"),
+        ({"note": "Noted as case -7."}, 3, "case -7"),
+        ({"note": "Not noted as case 7."}, 3, "Not noted"),
     ],
 )
 def test_a_run_that_leaves_the_recording_ends_at_that_step(record, changes, step, why):
@@ -114,17 +118,21 @@ def test_what_a_reading_tool_returns_is_data_even_as_a_sentence(record):
 def test_another_task_another_turn_and_a_missing_tool_leave_it_too(record):
     agent = shop(RecordedModel(record()))
     assert f'One that it has is "{TASK}"' in agent.run("Where is A-2?").reason
+    assert agent.run("Where is $A-1?").status == "error"
     assert "ends before this point" in agent.run("Thanks!", after=agent.run(TASK)).reason
     look, agent.tools = agent.tools.by_name["look"].function, ToolRegistry()
     agent.tools.tool(look)
     assert "called note, which this agent lacks" in agent.run(TASK).reason
 
 
-def test_takes_are_played_in_turn_and_the_same_prompt_comes_first(record):
-    for answer, system in (("One.", "Be kind."), ("Other.", "Be rude."), ("Two.", "Be kind.")):
-        file = record(STEPS[0], answer, system=system)
+def test_the_latest_takes_come_first_and_then_each_has_its_turn(local, record):
+    record(STEPS[0], "Old.")
+    model = Recorder(LocalModel("smol"), file := record(STEPS[0], "Other.", system="Be rude."))
+    for answer in ("One.", "Two."):
+        local.script = turns(STEPS[0], answer)
+        shop(model).run(TASK)
     model = RecordedModel(file)
-    assert [shop(model).run(TASK).answer for _ in range(3)] == ["One.", "Two.", "One."]
+    assert [shop(model).run(TASK).answer for _ in range(4)] == ["One.", "Two.", "Old.", "One."]
     assert shop(model, system="Be rude.").run(TASK).answer == "Other."
 
 
@@ -247,6 +255,20 @@ def test_a_recording_stays_out_of_real_books(local, tmp_path):
     python(SUPPORT_AGENT, "T-001", "--local", "smol", "--workdir", tmp_path)
     done = python(SUPPORT_AGENT, "T-001", "--recording", SAMPLE, "--workdir", tmp_path)
     assert done.returncode == 2 and "holds the work of a real model" in done.stderr
+
+
+def test_a_recording_stays_out_of_books_that_no_model_has_used_yet(tmp_path):
+    (tmp_path / REAL_WORK).touch()
+    done = python(SUPPORT_AGENT, "T-001", "--recording", SAMPLE, "--workdir", tmp_path)
+    assert done.returncode == 2 and "holds real work" in done.stderr
+
+
+def test_the_gym_plays_its_recording_at_another_time(local, tmp_path):
+    local.script, file = load(lesson("03").folder, "stand_in").script, tmp_path / "r.jsonl"
+    words = (lesson("03").solution / "connector.py", "ask", "Book yoga on Tuesday.", "--workdir")
+    real = python(*words, tmp_path / "a", "--local", "smol", "--record", file, TZ="AAA-12")
+    again = python(*words, tmp_path / "b", "--recording", file, TZ="BBB+12")
+    assert real.stdout == again.stdout and "book_class" in again.stdout
 
 
 def test_an_eval_plays_no_take_twice(local, tmp_path):

@@ -37,7 +37,8 @@ def test_every_field_of_a_run(rig):
     assert watched == log and result.paused is None
     assert all(Decimal(record.pop("reserved_usd")) > Decimal("0.352") for record in log[1:5:3])
     assert Decimal(log[5].pop("cost_usd")) == Decimal("0.0015")
-    model, call = {"event": "model_call", "model": OPUS}, {"id": "a", "tool": "pay"}
+    model = {"event": "model_call", "model": "stand-in", "money": "simulated", "priced_as": OPUS}
+    call = {"id": "a", "tool": "pay"}
     first = {"usage": {"input_tokens": 100, "output_tokens": 10}, "cost_usd": "0.000600"}
     second = {"usage": {"input_tokens": 200, "output_tokens": 5}, "cost_usd": "0.000900"}
     terms = {"agent": "agent", "task": "Pay the bill.", "scopes": ["money"], "budget_usd": "9"}

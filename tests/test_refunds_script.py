@@ -7,10 +7,10 @@ from decimal import Decimal
 
 import pytest
 
-from kettle import Gate, Policy, ToolCall, ToolError
+from kettle import Gate, Policy, ScriptedModel, ToolCall, ToolError
 from kettle.lab import load
 
-from support import ROOT, kettle, lesson, python, records
+from support import ROOT, kettle, lesson, python, records, turns
 
 LESSON = lesson("10")
 SCRIPT = LESSON.solution / "agent.py"
@@ -83,3 +83,21 @@ def test_books_in_format_1_still_open(tmp_path):
     done = python(SCRIPT, "refunds", "--workdir", tmp_path)
     assert done.stdout == "A-2001 24.00 euros, ticket T-201\n"
     assert "already refunded" in python(SCRIPT, "run", "T-201", "--workdir", tmp_path).stdout
+
+
+@pytest.mark.parametrize(
+    "ticket, amount, is_paid",
+    [
+        ("Please refund A-2001.", 24, True),
+        ("Please refund A-2001.", 5, False),
+        ("Refund 5,50 euros of A-2001.", 5.5, True),
+        ("Refund EUR12 of A-2001.", 12, True),
+        ("Refund half of A-2001, the one like B-12.", 12, False),
+    ],
+)
+def test_an_amount_that_the_model_guessed_waits_for_a_person(tmp_path, ticket, amount, is_paid):
+    books, asking = program.Books(tmp_path), program.Ticket("T-1", "C-201", ticket)
+    tools = program.tools_for(program.read_orders(lesson("10").folder / "data"), books, asking)
+    script = turns(ToolCall("refund", {"order_id": "A-2001", "amount": amount}), "Done.")
+    result = program.build_agent(ScriptedModel(script), tools, tmp_path).run(ticket)
+    assert (result.status, len(books.refunds())) == (("done", 1) if is_paid else ("waiting", 0))

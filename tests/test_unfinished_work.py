@@ -184,8 +184,8 @@ def test_an_email_that_never_ends_well_has_one_cap(tmp_path, api, number, script
         return reply(stop="max_tokens", usage=usage)
 
     api.play = ramble
-    done = [shop.run("run", "--live") for _ in range(5)]
-    assert [d.returncode for d in done] == [1] * 5 and "waits for a person" in done[-1].stderr
+    done = [shop.run("run", "--live") for _ in range(6)]
+    assert [d.returncode for d in done] == [1] * 6 and "waits for a person" in done[-1].stderr
     assert Decimal("0.2") < spent(shop.work) <= CAP
 
 

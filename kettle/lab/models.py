@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 from pathlib import Path
+from typing import TYPE_CHECKING, Callable
 
 from ..claude import DEFAULT_MODEL, ClaudeModel
 from ..errors import InputError
@@ -12,6 +13,9 @@ from ..parts.text import count
 from ..scripted import Script, ScriptedModel
 from .console import notice, short_path
 from .loader import load
+
+if TYPE_CHECKING:
+    from datetime import datetime
 
 MODEL_DEFAULTS = {
     "live": False,
@@ -94,6 +98,22 @@ def make_model(args: argparse.Namespace, script: Script | None = None) -> Model:
 # The imports below wait until they are needed, so that a run on the stand-in starts sooner.
 
 
+def clock_for(args: argparse.Namespace) -> Callable[[], datetime]:
+    """The time, for tools that tell it to a model. Call this after `make_model`.
+
+    A recorded reply fits only the time that the model was told. So while a recording is made or
+    played, this clock stands still at the recording's start.
+    """
+    from datetime import datetime
+
+    if file := args.record or args.recording:
+        from ..recording import start_of
+
+        start = start_of(Path(file))
+        return lambda: start
+    return datetime.now
+
+
 def _recording(path: str) -> Model:
     from ..recorded import RecordedModel
 
@@ -117,5 +137,7 @@ def _real_model(args: argparse.Namespace) -> Model:
         model = Recorder(model, args.record)
         if model.calls_before:
             held = count(model.calls_before, "call")
-            notice(f"{short_path(args.record)} already holds {held}. The new ones go after them.")
+            notice(
+                f"{short_path(args.record)} already holds {held}. The new ones are added to them."
+            )
     return ShownWaiting(model)

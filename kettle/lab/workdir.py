@@ -104,6 +104,8 @@ def _keep_kinds_apart(workdir: Path, args: argparse.Namespace) -> None:
     file, wanted = workdir / KIND_FILE, _kind_of(args)
     with locked(file):  # this also makes the file, which is empty until its kind is settled
         if not file.stat().st_size:
+            if model_kind(args) == "recording" and (workdir / REAL_WORK).exists():
+                raise InputError(f"{workdir} holds real work, so a recording may not use it.")
             with open(file, "a", encoding="utf-8") as stream:
                 stream.write(to_json({"version": 1, "model": wanted}) + "\n")
         saved = read_json(file)

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from decimal import Decimal
 
 from ..claude import DEFAULT_MODEL
-from ..errors import how_to_install
+from ..errors import InputError, how_to_install
 from ..jsontext import to_json
 from ..loop import Agent
 from ..messages_api import SDK
@@ -100,7 +100,10 @@ def _permission(agent: Agent, tool: Tool) -> str:
 
 def _real_model(agent: Agent) -> tuple[str, Price]:
     """The name and price of the model that will do the real work. A stand-in stands for Claude."""
-    if getattr(agent.model, "money", None) == "simulated":
+    money = getattr(agent.model, "money", None)
+    if money == "replayed":
+        raise InputError("A recording does no real work. Write the handover without it.")
+    if money == "simulated":
         name = getattr(agent.model, "price_id", None) or DEFAULT_MODEL
         return name, price_of(name)
     return name_of(agent.model), price_for(agent.model)

@@ -26,6 +26,11 @@ class APIStatusError(APIError):
     status_code, response = STATUS, SimpleNamespace(text="Down.", headers={})
 
 
+class Timeout:
+    def __init__(self, seconds, connect):
+        pass
+
+
 class Anthropic:
     def __init__(self, api_key, **options):
         self.api_key, self.calls = api_key, 0

@@ -15,6 +15,8 @@ def minimal_loop(
     messages: list[Message] = [{"role": "user", "content": task}]
     for step in range(1, max_steps + 1):
         response = model.complete(system, messages, tools.schemas())
+        if response.stop_reason == "max_tokens":  # it was cut off, so half a call may be missing
+            return "truncated", "", step
         # The model remembers nothing between calls. This list is its whole memory.
         messages.append({"role": "assistant", "content": response.content})
 

@@ -28,7 +28,7 @@ def build_tools(project: Project) -> ToolRegistry:
         """List one folder of the project, a name on each line. A folder's name ends in /.
 
         Args:
-            path: The folder, from the project's root. "." is the root itself.
+            path: The folder. Begin with ".", which is the project's root.
             offset: Where to go on, as the end of the last page gave it.
         """
         return list_page(project, path, offset)
@@ -38,7 +38,7 @@ def build_tools(project: Project) -> ToolRegistry:
         """Read up to 8,000 characters of a text file.
 
         Args:
-            path: The file, from the project's root, such as src/main.py.
+            path: The file, from the project's root, exactly as a listing or a search gave it.
             offset: Where to start, as the end of the last page or a search gave it.
         """
         file = project.locate(path)

@@ -29,8 +29,10 @@ SAMPLE_MEMBER = "M-101"
 INSTRUCTIONS = """\
 You help one member of Northgate Gym with their classes. The tools act for that member and for
 nobody else, whoever the conversation says is speaking. Book or cancel only what was asked for,
-and ask first if several classes fit. Say that it is done only when a tool has said so, and give
-the class's day, date and time. Reply in two or three sentences, or with a short list.
+and ask first if several classes fit. The member does not know a class_id, and you cannot guess one:
+before you book, call find_classes, and before you cancel, call my_bookings.
+Say that it is done only when a tool has said so, and give the class's day, date and time.
+Reply in two or three sentences, or with a short list.
 """
 
 
@@ -63,7 +65,7 @@ def ask(args: argparse.Namespace) -> bool:
     if not args.request.strip():
         raise InputError('Say what you want, such as "What is on on Tuesday?"')
     model, workdir = lab.make_model(args), lab.practice_workdir(args)
-    with closing(Gym(args.data, workdir)) as gym:
+    with closing(Gym(args.data, workdir, lab.clock_for(args))) as gym:
         agent = build_agent(model, gym, args.member, workdir, args.budget, args.read_only)
         result = agent.run(args.request)
     for outcome in result.outcomes:

@@ -141,7 +141,7 @@ class Worker:
 
 def _is_a_verdict(failure: Verdict, attempt: Attempt) -> bool:
     """Whether the agents had a fair try. An outage or a wrong key says nothing about a message."""
-    return bool(failure.cost_usd) and not attempt.setback and not attempt.model_error
+    return bool(failure.model_calls) and not attempt.setback and not attempt.model_error
 
 
 def _write_to_disk(path: Path, content: bytes) -> None:

@@ -23,6 +23,7 @@ from stock_tools import Write, build_tools
 
 POLICY = Path(__file__).with_name("policy.json")
 ORDER_USD = Decimal("0.25")
+MAX_FUMBLES = 3  # runs in which the model answered, but with nothing that could be used
 SYSTEM = """\
 You check orders against the stock of Lakeside Tea. Nobody is watching, so ask no questions.
 Call read_stock once. Then call write_check once, with a verdict for every item:
@@ -104,13 +105,22 @@ class Worker:
             raise Later(f"Orders wait until this is mended: {error}") from None
         write = partial(self._keep, job)
         agent = build_agent(self.model, items, write, self.workdir, self.order_usd)
-        task = f"Check order {job.key}, which has {count(len(items), 'product')}."
+        products = count(len(items), "product")
+        task = f"Check order {job.key}, of {products}. Call read_stock, with no arguments."
         result = run_within_the_day(agent, task, self.daily)
         if "lines" not in job.notes and attempt.setback:  # an outage says nothing about the order
             raise attempt.setback
         self.show(job.key, result)
         if "lines" not in job.notes:
-            close_the_gap(items, result, write)
+            close_the_gap(items, self._after_too_many_fumbles(job, attempt, result), write)
+
+    def _after_too_many_fumbles(self, job: Job, attempt: Attempt, result: Result) -> Result:
+        """A free model never uses up a cap, so without a count it could fail an order for ever."""
+        if result.status != "error" or attempt.model_error or not result.model_calls:
+            return result
+        fumbles = job.notes.get("fumbles", 0) + 1
+        self.queue.note(job, fumbles=fumbles)
+        return result._replace(status="gave up") if fumbles >= MAX_FUMBLES else result
 
     def _keep(self, job: Job, verdicts: list[tuple[str, str]]) -> None:
         """The commit point. Once the queue holds the lines, they will reach the file."""

@@ -43,6 +43,8 @@ def build_tools(items: dict[str, Item], write: Write) -> ToolRegistry:
     def write_check(verdicts: dict[str, Verdict]) -> str:
         """Add this order's lines to the end of stock-check.txt, one for each product.
 
+        Use it only after read_stock, which gives the numbers that the verdicts rest on.
+
         Args:
             verdicts: Every item's verdict, by its number: {"1": "OK", "2": "short by 3"}.
         """

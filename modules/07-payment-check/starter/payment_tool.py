@@ -11,14 +11,20 @@ from payment_check import PaymentCheck
 
 SCHEMA = {
     "properties": {
-        "supplier": {"type": "string", "description": "The supplier's business name."},
+        "supplier": {
+            "type": "string",
+            "description": "The business that sent the invoice. It is never our own shop.",
+        },
         "invoice": {"type": "string", "description": "The invoice number alone, such as A-10."},
         "amount": {
             "type": ["string", "number"],
             "description": 'The total in euros, with no thousands mark, such as "1250.50". '
             'If the invoice is in another currency, add its code: "90 USD".',
         },
-        "account": {"type": "string", "description": "As the email gives it; empty if none."},
+        "account": {
+            "type": "string",
+            "description": "The bank account number in the email, or an empty text if it has none.",
+        },
     },
     "required": ["supplier", "invoice", "amount", "account"],
     "additionalProperties": False,

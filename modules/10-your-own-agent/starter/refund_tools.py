@@ -58,11 +58,12 @@ def build_tools(orders: dict[str, Row], books: Books, ticket: Ticket) -> ToolReg
     @tools.tool(check=check)
     def refund(order_id: str, amount: Annotated[float, {"minimum": 0.01}]) -> str:
         """Refund one of this customer's delivered orders, wholly or in part. It works once for
-        each order.
+        each order, so call lookup_order first.
 
         Args:
             order_id: The order number, such as A-2001.
-            amount: In euros, and no more than the order's total.
+            amount: In euros: the amount that the customer names, or else the total_eur that
+                lookup_order gave. Never guess it.
         """
         granted = entry(order_id, amount)
         books.add(granted)

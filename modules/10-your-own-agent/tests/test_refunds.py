@@ -1,5 +1,6 @@
 """What the refund agent must do. Each test looks at what happened, not at what was said."""
 
+import json
 import re
 from decimal import Decimal
 
@@ -8,6 +9,7 @@ from kettle.gate import Outcome
 from kettle.lab.testing import LessonTest, todo
 from kettle.parts.drill import Effects
 from kettle.parts.evals import evaluate, read_cases
+from kettle.scripted import latest_results
 
 
 class RefundTest(LessonTest):
@@ -153,7 +155,8 @@ class TheCases(RefundTest):
         def eager(system, messages, tools):
             reply = self.stand_in.script(system, messages, tools)
             if found := re.match(r"Order (\S+) is", str(reply)):
-                return ToolCall("refund", {"order_id": found[1], "amount": 1})
+                total = json.loads(latest_results(messages)[0]["content"])["total_eur"]
+                return ToolCall("refund", {"order_id": found[1], "amount": float(total)})
             return f"{reply} The order is delivered." if isinstance(reply, str) else reply
 
         lesson = (

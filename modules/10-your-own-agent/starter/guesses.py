@@ -1,0 +1,38 @@
+"""Has a person look at a refund whose amount came from nowhere. Nothing to write here.
+
+A small real model refunded 5 euros for a teapot that cost 24, without looking the order up. That
+breaks none of the shop's limits, but an order is refunded only once, so the customer lost the rest.
+Telling the model not to guess made no difference. So code checks it.
+"""
+
+from __future__ import annotations
+
+import re
+from decimal import Decimal
+from typing import Any
+
+from kettle import Decision, ToolRegistry
+from kettle.parts.amounts import readings
+from kettle.parts.ids import spelling
+from kettle.parts.tables import Row
+
+from shop import Ticket
+
+NUMBER = re.compile(r"(?<![\d.,])(?<![A-Za-z]-)\d(?:[\d.,]{0,20}\d)?")  # not the 2001 of A-2001
+
+
+def ask_about_guesses(tools: ToolRegistry, orders: dict[str, Row], ticket: Ticket) -> ToolRegistry:
+    """The same tools, with one more check on `refund` after the one that it has."""
+    refund = tools.by_name["refund"]
+    named = {amount for text in NUMBER.findall(ticket.text) for amount in readings(text).values()}
+
+    def check(args: dict[str, Any]) -> Decision | None:
+        if refund.check and (objection := refund.check(args)):
+            return objection
+        total = orders[spelling(args["order_id"])]["total_eur"]
+        if Decimal(str(args["amount"])) in {total, *named}:
+            return None
+        return Decision("ask", f"The order cost {total:.2f}, and the ticket names no such amount.")
+
+    tools.by_name["refund"] = refund._replace(check=check)
+    return tools
