@@ -95,7 +95,7 @@ def test_the_lesson_is_complete(lesson):
     assert all("abcd".index(question["answer"]) < len(question["choices"]) for question in quiz)
     assert (lesson.folder / "lesson.json").read_bytes().isascii()
     text = (lesson.folder / "README.md").read_text(encoding="utf-8")
-    assert 20 <= lesson.minutes <= 60 and f"About {lesson.minutes} minutes" in text
+    assert 20 <= lesson.minutes <= 120 and f"About {lesson.minutes} minutes" in text
     assert [section for section in SECTIONS if section not in text] == []
 
 
@@ -118,7 +118,7 @@ def test_the_readme_shows_what_its_commands_print(page, tmp_path):
 
 
 def test_links_between_pages_lead_somewhere():
-    pages = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("modules/*/README.md")]
+    pages = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("modules/*/*.md")]
     for page in pages:
         for link in re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text(encoding="utf-8")):
             assert (page.parent / link).exists(), f"{page}: {link}"

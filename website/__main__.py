@@ -19,11 +19,12 @@ from kettle.course.publishing import FLAG, add_data_argument, cleared
 from kettle.errors import InputError, KettleError
 from kettle.lab.console import Parser, run_main, short_path
 
-from .lessons import downloads_page, lesson_page, syllabus_page
+from .lessons import downloads_page, lesson_page, no_code_page, syllabus_page
 from .text import draw_diagrams, relink, tidy
 
 HERE = Path(__file__).parent
 SYLLABUS = f"{TOP}/README.md"
+NO_CODE = "no-code.md"
 MARK = "assets/course.js"  # a folder that has this is an earlier build, and may be replaced
 
 
@@ -66,7 +67,11 @@ def build(kit: Path, scratch: Path, no_solutions: bool, with_my_data: bool) -> P
 def _sources(kit: Path, lessons: list[Lesson]) -> Files:
     """Only texts and their pictures: no solution, test or data file becomes a page."""
     paths = [kit / SYLLABUS, *(lesson.folder / "README.md" for lesson in lessons)]
-    paths += [*kit.glob("modules/*/*.svg"), *kit.glob("modules/*/*.png")]
+    paths += [
+        *kit.glob(f"modules/*/{NO_CODE}"),
+        *kit.glob("modules/*/*.svg"),
+        *kit.glob("modules/*/*.png"),
+    ]
     files = {path.relative_to(kit).as_posix(): path.read_bytes() for path in paths}
     return {**files, **pick(kit / "docs", "docs/")}
 
@@ -90,6 +95,8 @@ def _pages(sources: Files, lessons: list[Lesson]) -> Files:
             text = syllabus_page(lessons, text)
         elif source in by_text:
             text = lesson_page(by_text[source], text)
+        elif source.endswith(NO_CODE):
+            text = no_code_page(by_text[source.replace(NO_CODE, "README.md")], text)
         files[place] = text.encode()
         folder = posixpath.dirname(place)
         files.update({posixpath.join(folder, name): svg for name, svg in pictures.items()})
@@ -106,10 +113,11 @@ def _navigation(lessons: list[Lesson], files: Files) -> str:
         "Syllabus": "index.md",
         "Downloads": "downloads.md",
         "Lessons": [f"modules/{lesson.name}/index.md" for lesson in lessons],
+        "Without code": [name for name in files if name.endswith(NO_CODE)],
         "Manual": [name for name in files if re.fullmatch(r"docs/.*\.md", name)],
     }
     return "".join(
-        f"\n[[project.nav]]\n{name} = {json.dumps(to)}\n" for name, to in sections.items()
+        f"\n[[project.nav]]\n{name} = {json.dumps(to)}\n" for name, to in sections.items() if to
     )
 
 

@@ -22,6 +22,15 @@ def lesson_page(lesson: Lesson, text: str) -> str:
     return "\n\n".join([title, bar, _with_ticks(f"{rest}\n## Check yourself"), _quiz(lesson)])
 
 
+def no_code_page(lesson: Lesson, text: str) -> str:
+    title, _, rest = text.lstrip().partition("\n")
+    zips = {
+        "Download the data": lesson.settings["pack"]["name"],
+        "Download the lesson": lesson.name,
+    }
+    return "\n\n".join([title, _download_bar(zips, "../../", ""), rest])
+
+
 def syllabus_page(lessons: list[Lesson], text: str) -> str:
     """Each lesson's name becomes a link. One that the syllabus lacks is added at its end."""
     for lesson in lessons:

@@ -10,7 +10,7 @@ from ..parts.secret_files import has_secret_name
 Files = dict[str, bytes]  # content by path, with forward slashes
 
 SUFFIXES = {".py", ".json", ".md", ".txt", ".csv", ".eml", ".toml", ".tmpl", ".typed"}
-SUFFIXES |= {".html", ".css", ".js", ".svg", ".png"}
+SUFFIXES |= {".html", ".css", ".js", ".svg", ".png", ".recording"}
 NAMES = {"Makefile"}
 SKIPPED_FOLDERS = {"__pycache__", "_kit", "runs", "venv", "node_modules"}
 

@@ -16,8 +16,8 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from ..lab.places import PACKAGE
-from .lessons import Lesson
-from .starters import fresh_starter, is_untouched, todo_line
+from .lessons import Exercise, Lesson
+from .starters import fresh_starter, has_changed, is_untouched, todo_line
 
 RUNTIME = 0  # the runner's number for the tests that belong to no TODO
 SECONDS = 5  # for each test, unless lesson.json gives "seconds"
@@ -203,7 +203,20 @@ def _placed(findings: list[Finding], lesson: Lesson, texts: dict[str, str]) -> l
             todo = lesson.todo(finding.number)
             if finding.cause == "wrong result" and is_untouched(texts[todo.file], fresh, todo):
                 finding = finding._replace(unwritten=True)  # not begun: kinder than "failed"
+            if finding.state == "failed" and has_changed(texts[todo.file], fresh, todo):
+                finding = finding._replace(
+                    message=f"{finding.message}\n{_how_to_go_on(lesson, todo)}"
+                )
             if not finding.file:
                 finding = finding._replace(file=todo.file, line=todo_line(texts[todo.file], todo))
         placed.append(finding)
     return placed
+
+
+def _how_to_go_on(lesson: Lesson, todo: Exercise) -> str:
+    return (
+        f"This TODO has changed since earlier releases, and your {todo.file} may be from one.\n"
+        f"{todo.changed}\n"
+        "You can mend your answer where it is. Or get the new file, after a backup of yours, with:\n"
+        f"python3 -m kettle reset {lesson.number} {todo.file}"
+    )

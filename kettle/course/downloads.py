@@ -74,7 +74,7 @@ def grading_files(lesson: Lesson) -> Files:
 def _lesson_files(lesson: Lesson, solutions: bool) -> Files:
     top = [*(lesson.folder / name for name in TOP_FILES), *lesson.folder.glob("*.py")]
     files = {path.name: path.read_bytes() for path in top if is_shippable(path)}
-    for folder in ("data", "tests"):
+    for folder in ("data", "recordings", "tests"):
         files.update(pick_with_secrets(lesson.folder / folder, f"{folder}/"))
     if solutions and lesson.solution.is_dir():
         files.update(pick(lesson.solution, "solution/"))

@@ -23,7 +23,7 @@ TEXT, NUMBER = {"type": "string", "minLength": 1}, {"type": "integer", "minimum"
 TEXTS = {"type": "array", "items": TEXT}
 TODO = _object(
     {"number": NUMBER, "title": TEXT, "file": TEXT, "hints": TEXTS},
-    {"after": {"type": "array", "items": NUMBER}, "blank": TEXTS, "starter": True},
+    {"after": {"type": "array", "items": NUMBER}, "blank": TEXTS, "starter": True, "changed": TEXT},
 )
 QUESTION = _object(
     {"question": TEXT, "choices": TEXTS, "answer": {"enum": list("abcd")}, "why": TEXT}, {}
@@ -56,6 +56,7 @@ class Exercise(NamedTuple):
     after: tuple[int, ...] = ()  # it cannot be tested until these pass
     blank: tuple[str, ...] = ()  # in a JSON file: the keys that lead to the learner's part
     starter: Any = None  # what stands there at first, if not `raise Todo(n)` or {}
+    changed: str = ""  # what it asks for that an earlier release did not
 
 
 class Lesson:

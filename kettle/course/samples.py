@@ -18,7 +18,7 @@ from .answers import FILE as ANSWERS
 from .lessons import Lesson
 
 FILE = "samples.json"
-TOP_FILES = ("README.md", "README.txt", "lesson.json", ANSWERS, FILE)
+TOP_FILES = ("README.md", "README.txt", "no-code.md", "lesson.json", ANSWERS, FILE)
 FORMAT = {
     "type": "object",
     "required": ["version", "files"],
@@ -55,7 +55,7 @@ def sample_hash(content: bytes) -> str:
 def data_files(lesson: Lesson) -> Files:
     """The files that a download would take from the lesson and that are not its source."""
     files: Files = {}
-    for folder in ("data", "solution", "tests"):
+    for folder in ("data", "recordings", "solution", "tests"):
         files.update(pick_with_secrets(lesson.folder / folder, f"{folder}/"))
     return {name: content for name, content in files.items() if not is_source(name, lesson)}
 

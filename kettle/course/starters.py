@@ -96,9 +96,21 @@ def is_untouched(text: str, fresh: Files, todo: Exercise) -> bool:
         return text == original
     text, original = f"{text}\0", f"{original}\0"  # so that the file's end must match too
     lines = original.split("\n")[todo_line(original, todo) - 1 :]
-    comment = len(list(takewhile(lambda line: line.strip().startswith("#"), lines)))
+    comment = len(_comment_of(original, todo))
     # With the two lines that follow, since an answer may have been written just below.
     return "\n".join(lines[: comment + len(todo.starter or ()) + 2]) in text
+
+
+def has_changed(text: str, fresh: Files, todo: Exercise) -> bool:
+    """Whether the TODO asks for something new, and the learner's file lacks its new comment."""
+    if not todo.changed:
+        return False
+    return bool(todo.blank) or "\n".join(_comment_of(fresh[todo.file].decode(), todo)) not in text
+
+
+def _comment_of(text: str, todo: Exercise) -> list[str]:
+    lines = text.split("\n")[todo_line(text, todo) - 1 :]
+    return list(takewhile(lambda line: line.strip().startswith("#"), lines))
 
 
 def todo_line(text: str, todo: Exercise) -> int:

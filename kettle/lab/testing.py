@@ -78,6 +78,13 @@ class LessonTest(unittest.TestCase):
     def load(self, name: str) -> ModuleType:
         return load(self.lesson / target_name(), name)
 
+    def written(self, module: str, name: str) -> Any:
+        """Something that the learner must define in a file that starts out empty."""
+        found = getattr(self.load(module), name, None)
+        if found is None:
+            raise Unwritten(f"{module}.py does not define {name} yet")
+        return found
+
     @property
     def stand_in(self) -> ModuleType:
         return load(self.lesson, "stand_in")

@@ -61,8 +61,15 @@
     return isRight;
   }
 
+  // A retake must not be passed by remembering where the right choices stood.
+  function shuffleChoices(question) {
+    const choices = all("label", question), why = question.querySelector(".why");
+    while (choices.length) why.before(...choices.splice(Math.random() * choices.length, 1));
+  }
+
   function setUpQuiz() {
     const questions = all("fieldset", quiz), score = quiz.querySelector(".score");
+    if (progressOf(lesson).quiz !== undefined) questions.forEach(shuffleChoices);
     quiz.addEventListener("submit", (event) => {
       event.preventDefault();
       const right = questions.filter(mark).length, best = Math.max(right, progressOf(lesson).quiz || 0);
@@ -75,6 +82,7 @@
       for (const question of questions) {
         Object.assign(question, { className: "", disabled: false });
         question.querySelector(".why").hidden = true;
+        shuffleChoices(question);
       }
       score.textContent = "";
       quiz.querySelector("input").focus();

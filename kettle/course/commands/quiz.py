@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import random
 import textwrap
 from typing import Any
 
@@ -21,6 +22,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     lesson = find_lesson(args.lesson)
     questions = lesson.settings["quiz"]
+    if "quiz" in Progress(lesson.kit).of(lesson):  # a retake must not be passed by its letters
+        questions = [_shuffled(question) for question in random.sample(questions, len(questions))]
     score = sum(_ask(number, question) for number, question in enumerate(questions, 1))
     progress = Progress(lesson.kit)
     progress.update(lesson, quiz=max(score, progress.of(lesson).get("quiz", 0)))
@@ -30,6 +33,12 @@ def run(args: argparse.Namespace) -> int:
     print(paint(f"{score} of {len(questions)}: passed.", "green"))
     print(progress.advice())
     return 0
+
+
+def _shuffled(question: dict[str, Any]) -> dict[str, Any]:
+    right = question["choices"]["abcd".index(question["answer"])]
+    choices = random.sample(question["choices"], len(question["choices"]))
+    return {**question, "choices": choices, "answer": "abcd"[choices.index(right)]}
 
 
 def _ask(number: int, question: dict[str, Any]) -> bool:
