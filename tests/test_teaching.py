@@ -1,4 +1,4 @@
-"""What every lesson owes a newcomer, as far as a program can tell. docs/authoring.md has the rules."""
+"""What a lesson owes a newcomer, as far as a program can tell. docs/authoring.md has the rules."""
 
 import ast
 import re

@@ -217,6 +217,6 @@ def _how_to_go_on(lesson: Lesson, todo: Exercise) -> str:
     return (
         f"This TODO has changed since earlier releases, and your {todo.file} may be from one.\n"
         f"{todo.changed}\n"
-        "You can mend your answer where it is. Or get the new file, after a backup of yours, with:\n"
+        "You can mend your answer where it is. Or back your file up and get the new one with:\n"
         f"python3 -m kettle reset {lesson.number} {todo.file}"
     )
