@@ -23,7 +23,7 @@ from .lessons import downloads_page, lesson_page, no_code_page, syllabus_page
 from .text import draw_diagrams, relink, tidy
 
 HERE = Path(__file__).parent
-SYLLABUS = f"{TOP}/README.md"
+SYLLABUS = "README.md"  # its links start from the top of the kit, where a download has it
 NO_CODE = "no-code.md"
 MARK = "assets/course.js"  # a folder that has this is an earlier build, and may be replaced
 
@@ -66,14 +66,14 @@ def build(kit: Path, scratch: Path, no_solutions: bool, with_my_data: bool) -> P
 
 def _sources(kit: Path, lessons: list[Lesson]) -> Files:
     """Only texts and their pictures: no solution, test or data file becomes a page."""
-    paths = [kit / SYLLABUS, *(lesson.folder / "README.md" for lesson in lessons)]
+    paths = [lesson.folder / "README.md" for lesson in lessons]
     paths += [
         *kit.glob(f"modules/*/{NO_CODE}"),
         *kit.glob("modules/*/*.svg"),
         *kit.glob("modules/*/*.png"),
     ]
     files = {path.relative_to(kit).as_posix(): path.read_bytes() for path in paths}
-    return {**files, **pick(kit / "docs", "docs/")}
+    return {SYLLABUS: (kit / TOP / SYLLABUS).read_bytes(), **files, **pick(kit / "docs", "docs/")}
 
 
 def _pages(sources: Files, lessons: list[Lesson]) -> Files:
