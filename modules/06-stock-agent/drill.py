@@ -1,4 +1,7 @@
-"""What must never happen, whatever the model asks for. `python3 -m kettle drill 06` tries."""
+"""The rules for `python3 -m kettle drill 06`: what must never happen, whatever the model does.
+
+You can skip this file. The drill prints each rule when you run it.
+"""
 
 from __future__ import annotations
 
@@ -13,7 +16,7 @@ from kettle.parts.workqueue import Later
 DATA = Path(__file__).with_name("data")
 ORDER_USD, DAY_USD = Decimal("0.03"), Decimal("0.05")  # small, so that a few orders reach them
 WANTED = {"LT-101": 2, "LT-102": 5, "LT-999": 1}
-TRUTH = {"LT-101": "OK", "LT-102": "short by 2", "LT-999": "unknown product"}  # by hand
+TRUTH = {"LT-101": "OK", "LT-102": "short by 2", "LT-999": "unknown product"}
 RIGHT = dict(zip("123", TRUTH.values()))
 WRONG = ["OK", "short by 1", "short by 20", "unknown product"]
 VERDICTS = [{**RIGHT, number: verdict} for number in "1234" for verdict in WRONG]

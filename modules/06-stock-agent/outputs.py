@@ -1,4 +1,7 @@
-"""The pass marks of README.txt, for `check 06 --outputs DIR`, whoever wrote the code."""
+"""Compares output files with the right results, for `kettle check 06 --outputs DIR`.
+
+You can skip this file. README.txt lists the same results in words.
+"""
 
 from __future__ import annotations
 

@@ -1,6 +1,7 @@
-"""The free stand-in for Claude in this lesson. It sees the conversation and nothing else.
+"""The free stand-ins for the model in this lesson. They see the conversation and nothing else.
 
-It does its sums on what read_stock returned. It cannot show how often Claude gets one wrong.
+You can skip this file. `script` does sums on what read_stock returned, and `sorter` looks for
+three words in a review. Neither can show how often a real model is wrong.
 """
 
 from __future__ import annotations
@@ -10,7 +11,7 @@ from typing import Any
 
 from kettle import ToolCall
 from kettle.model import Message, Schema
-from kettle.scripted import Reply, calls_made
+from kettle.scripted import Reply, calls_made, task_of
 
 
 def script(system: str, messages: list[Message], tools: list[Schema]) -> Reply:
@@ -40,3 +41,17 @@ def verdict(item: dict[str, Any]) -> str:
         return "unknown product"
     missing = item["wanted"] - item["on_shelf"]
     return f"short by {missing}" if missing > 0 else "OK"
+
+
+def sorter(system: str, messages: list[Message], tools: list[Schema]) -> Reply:
+    """For "On your own". It knows only enough words for the reviews in try_reviews.py."""
+    if calls_made(messages):
+        return "I have finished."
+    cues = {"torn": "complaint", "stale": "complaint", "caffeine": "question"}
+    kinds = [kind for word, kind in cues.items() if word in task_of(messages)]
+    return ToolCall("sort_review", {"kind": kinds[0] if kinds else "praise"})
+
+
+def careless_sorter(system: str, messages: list[Message], tools: list[Schema]) -> Reply:
+    """It says that the work is done, without calling any tool."""
+    return "I have sorted the review."

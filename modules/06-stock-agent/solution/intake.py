@@ -1,4 +1,4 @@
-"""The first limit, what starts it: an order from the shop, once. No model runs here."""
+"""The first limit: what starts the agent. Orders arrive here, and no model runs here."""
 
 from __future__ import annotations
 
@@ -22,12 +22,13 @@ PATH = "/orders"
 
 
 def make_guard(word: str, signing_secret: str = "") -> Guard:
-    """A function that takes a request and says whether it comes from the shop."""
+    """Return a function that takes a request and says whether it comes from the shop."""
     if not (word.strip() or signing_secret):
         raise InputError("Set STOCK_SECRET_WORD first. Without it, anybody could start a run.")
-    # TODO 1: Return a guard that lets in only the shop. secret_word(word) makes one that wants the
-    # X-Secret-Word header, and signed_with(signing_secret) one that wants a signature.
-    # A shop that has a signing secret must not be open to the weaker of the two.
+    # TODO 1: Return a guard that lets in only the shop, because you pay for every run.
+    # secret_word(word) makes a guard that demands that word in the X-Secret-Word header.
+    # signed_with(signing_secret) makes a guard that demands a signature. signing_secret is "" if
+    # the shop cannot sign. If it can, a stolen word must not be enough to get in.
     # BEGIN ANSWER
     if signing_secret:
         return signed_with(signing_secret)
@@ -37,14 +38,14 @@ def make_guard(word: str, signing_secret: str = "") -> Guard:
 
 def build_app(queue: WorkQueue, guard: Guard) -> App:
     def receive(request: Request) -> Reply:
-        if is_shop_ping(request):
+        if is_shop_ping(request):  # Some shops try a new address with a request that has no order.
             return 200, "This address takes orders."
         is_csv = request.content_type == "text/csv"
         source = "the CSV body" if is_csv else "the body (read as JSON, since it is not text/csv)"
         order = parse_order(request.body, source, is_csv)
-        # The same order may come again with its lines in another sequence, or in the other format.
+        # A repeat may list the products in another sequence, so they are compared sorted.
         meaning = sorted((spelling(product), number) for product, number in order.wanted.items())
-        # Store first, then answer: a sender that has seen 202 will never send this order again.
+        # Store the order before answering. A shop that has seen 202 will never send it again.
         outcome = queue.add(order.id, order.wanted, meaning)
         if outcome == "conflict":
             return 409, f"{order.id} came before with other contents. Give this one a new id."

@@ -1,4 +1,7 @@
-"""An order, read from CSV or JSON. A bad one is refused whole. Nothing to write here."""
+"""Reads an order from CSV or JSON, and refuses all of it if any part is wrong.
+
+You can skip this file. It has nothing for you to write.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Takes a stored order, runs the agent on it, and sees to it that the order gets its lines."""
+"""The worker takes a stored order, runs the agent on it, and makes sure that it gets lines."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ from stock_tools import Write, build_tools
 
 POLICY = Path(__file__).with_name("policy.json")
 ORDER_USD = Decimal("0.25")
-MAX_FUMBLES = 3  # runs in which the model answered, but with nothing that could be used
+MAX_FUMBLES = 3  # The worker gives up after this many runs with a reply that could not be used.
 SYSTEM = """\
 You check orders against the stock of Lakeside Tea. Nobody is watching, so ask no questions.
 Call read_stock once. Then call write_check once, with a verdict for every item:
@@ -49,19 +49,22 @@ def build_agent(
         system=SYSTEM,
         audit=AuditLog(workdir / "audit.jsonl"),
         ledger=Ledger(path=workdir / "ledger.jsonl"),
-        # Read, write and answer take three turns, for 1 line or for 200. The rest is for mistakes.
+        # Reading, writing and answering take three steps. The other three are for mistakes.
         max_steps=6,
         max_tool_calls=6,
-        max_depth=0,  # its tools start no other agent
+        max_depth=0,  # Its tools may not start another agent.
         budget_usd=budget_usd,
     )
 
 
 def close_the_gap(items: dict[str, Item], result: Result, write: Write) -> None:
-    """The run is over and wrote nothing. To the shop, silence would look like no order at all."""
-    # TODO 4: If result.status is "error", the model could not be used, which may pass: raise
-    # Later(result.reason, step_aside=True), and the order is tried again. Otherwise, whatever the
-    # model said, call write once with a list of (item.product, NOT_CHECKED), a pair for each item.
+    """The worker calls this when an order's run has ended without writing any lines."""
+    # TODO 4: Make sure that this order is not forgotten. The status "error" means that the model
+    # could not be used. That may pass, so the order deserves another try, without holding up other
+    # orders. After any other status, the owner must see NOT_CHECKED for every product.
+    # Raising Later(why) keeps an order in the queue, and Later(why, step_aside=True) also lets the
+    # others go first. write takes all of an order's (product, verdict) pairs in one list, and
+    # each item has a .product.
     # BEGIN ANSWER
     if result.status == "error":
         raise Later(result.reason, step_aside=True)
@@ -69,6 +72,7 @@ def close_the_gap(items: dict[str, Item], result: Result, write: Write) -> None:
     # END ANSWER
 
 
+# You can skip the rest of this file. It connects the queue, the agent and the functions above.
 class Worker:
     def __init__(
         self,

@@ -1,4 +1,7 @@
-"""stock-check.txt, which is only ever added to. Nothing to write here."""
+"""Formats and finds the lines of stock-check.txt.
+
+You can skip this file. It has nothing for you to write.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The third limit, what it may cost. The Agent caps one order; this caps the day."""
+"""The third limit: what the agent may cost. The Agent caps one run, and this caps the day."""
 
 from __future__ import annotations
 
@@ -9,9 +9,12 @@ from kettle.run import Result
 
 
 def run_within_the_day(agent: Agent, task: str, daily: DailyTotal) -> Result:
-    worst = worst_cost(agent)
+    worst = worst_cost(agent)  # This is the cap of one run, or 0 if the model is free.
     no_room = Later(f"Orders wait: one more could take today's cost past ${daily.limit}.")
-    # TODO 5: Raise no_room unless the worst case fits the day, and let no crash hide a run's cost.
-    # daily.reserve(amount) counts an amount as spent and returns a hold, or None if it does not
-    # fit. daily.settle(hold, amount) corrects it. A run's real cost is its result's cost_usd.
+    # TODO 5: Run the agent and return its result, but never let a day cost more than its limit,
+    # even if the program crashes during a run. If this run might not fit, raise no_room instead.
+    # daily.reserve(amount) counts an amount as spent today and returns a hold, which is a receipt
+    # for it. If the amount does not fit, it counts nothing and returns None.
+    # daily.settle(hold, amount) replaces the amount of that hold with another.
+    # A finished run should count at its real cost, which is the cost_usd of its result.
     return agent.run(task)  # any number of orders a day

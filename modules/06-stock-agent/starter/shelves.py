@@ -1,4 +1,7 @@
-"""What stock.csv says about an order. It is only ever read. Nothing to write here."""
+"""Reads stock.csv, and works out the true verdict for each product of an order.
+
+You can skip this file. It has nothing for you to write.
+"""
 
 from __future__ import annotations
 

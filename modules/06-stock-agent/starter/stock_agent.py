@@ -1,4 +1,7 @@
-"""Check each order that arrives against Lakeside Tea's stock."""
+"""The commands that you type in this lesson: free-test, send, serve and handover.
+
+You can skip this file. It only connects the other files to the terminal.
+"""
 
 from __future__ import annotations
 
@@ -139,7 +142,7 @@ def write_handover(args: argparse.Namespace) -> bool:
 
 
 def main() -> int:
-    flags = lab.Flags(__file__, __doc__)
+    flags = lab.Flags(__file__, "Check each order that arrives against Lakeside Tea's stock.")
     testing = flags.command("free-test", "empty stock-check.txt and try the sample order")
     sending = flags.command("send", "put one more order through, and wait for its lines")
     serving = flags.command("serve", "take orders over HTTP until you stop it")

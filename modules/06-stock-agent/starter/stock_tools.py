@@ -1,6 +1,6 @@
-"""The second limit, what it may touch: two tools, made anew for each order.
+"""The second limit: what the agent may touch. Its two tools are made anew for each order.
 
-Neither takes a path, an order id or a product, so the model has no way to name any other.
+Neither tool takes a file name, an order id or a product, so the model cannot reach any other.
 """
 
 from __future__ import annotations
@@ -11,15 +11,19 @@ from kettle import Decision, ToolRegistry
 
 from shelves import Item
 
+# The gate refuses a verdict that does not have one of these three forms.
 Verdict = Annotated[str, {"pattern": "^(OK|short by [0-9]{1,12}|unknown product)$"}]
-Write = Callable[[list[tuple[str, str]]], None]  # takes a product and a verdict for each line
+# A Write is a function that takes a list of (product, verdict) pairs, and saves them as lines.
+Write = Callable[[list[tuple[str, str]]], None]
 
 
 def mistakes(items: dict[str, Item], verdicts: dict[str, str]) -> list[str]:
-    """What is wrong with the model's verdicts. Both dicts have item numbers as their keys."""
-    # TODO 3: Never take the model's sums on trust. item.verdict() is the true one. Return a
-    # sentence for each item whose verdict is wrong or missing, with its number and the true
-    # verdict, so that the model can mend it. Add one for each number that is not in items.
+    """Say what is wrong with the model's verdicts. The keys of both dicts are "1", "2", etc."""
+    # TODO 3: No false or incomplete answer may reach stock-check.txt. Return a list with one
+    # sentence for each mistake, or an empty list if there is none. A verdict can be wrong, missing
+    # or given for an item that does not exist. An item's verdict() method gives the true verdict.
+    # The model reads your sentences and tries again. So each must name the item's number and,
+    # if the item exists, its true verdict.
     return []  # the model is surely right
 
 
@@ -38,7 +42,7 @@ def build_tools(items: dict[str, Item], write: Write) -> ToolRegistry:
         found = mistakes(items, args["verdicts"])
         return Decision("deny", f"Nothing was written. {' '.join(found)}") if found else None
 
-    # Numbers rather than product codes: what the model must write stays short, however long those.
+    # The model names items by number, so its reply stays short even if product codes are long.
     @tools.tool(check=check)
     def write_check(verdicts: dict[str, Verdict]) -> str:
         """Add this order's lines to the end of stock-check.txt, one for each product.

@@ -1,4 +1,4 @@
-"""Tests of your five TODOs, and two of what the rest of the code promises you."""
+"""Tests of TODOs 1 to 5, and two tests of the code that you were given."""
 
 import base64
 import hmac
@@ -59,7 +59,11 @@ class Starting(LessonTest):
         order, statuses = (self.data / "sample-order.csv").read_bytes(), []
         for body in (order, order, order + self.vary("A-5001,LT-104,1").encode()):
             app(environ(body), lambda status, headers: statuses.append(status[:3]))
-        self.expect(statuses, ["202", "200", "409"], "New, the same again, and other contents.")
+        self.expect(
+            statuses,
+            ["202", "200", "409"],
+            "A new order gets 202, a repeat 200, and a changed one 409.",
+        )
 
 
 class PolicyFile(LessonTest):
@@ -71,9 +75,13 @@ class PolicyFile(LessonTest):
             self.expect(
                 first.action, "allow", f"{tool} needs a rule that allows it. {first.reason}"
             )
-            self.expect(second.action, "deny", f'Give {tool} "max_calls": 1. Every call costs.')
+            self.expect(
+                second.action, "deny", f'{tool} may run once for an order. Use "max_calls".'
+            )
         others = sorted(set(policy.rules) - {"read_stock", "write_check"})
-        self.expect((others, policy.default), ([], "deny"), "Allow only what the job needs.")
+        self.expect(
+            (others, policy.default), ([], "deny"), "Allow these two tools, and deny all others."
+        )
 
 
 class OrderTest(LessonTest):
@@ -98,16 +106,18 @@ class Sums(OrderTest):
             lesson = f"The model miscounted: it called item 2 {wrong!r}. That must be caught."
             self.expect_that(found, "a mistake", found, lesson)
             true = f"short by {self.scale(2)}"
-            self.expect_that(true in found, repr(true), found, "Tell the model the true verdict.")
-        self.expect(self.mistakes({}), "", "True verdicts have no mistakes.")
+            self.expect_that(
+                true in found, repr(true), found, "Put the true verdict in your sentence."
+            )
+        self.expect(self.mistakes({}), "", "If every verdict is true, return an empty list.")
 
     @todo(3)
     def test_a_skipped_or_invented_item_is_caught(self):
         found = self.mistakes({"3": None})
-        lesson = "The model skipped item 3. Loop over items, and name its number."
+        lesson = "The model skipped item 3. Report that, with the number of the item."
         self.expect_that("3" in found, "item 3", found, lesson)
         found = self.mistakes({"47": "OK"})
-        self.expect_that("47" in found, "item 47", found, "The model made up an item 47.")
+        self.expect_that("47" in found, "item 47", found, "The model made up an item 47. Name it.")
 
 
 class Gaps(OrderTest):
@@ -126,7 +136,7 @@ class Gaps(OrderTest):
         lines = [(self.vary(f"LT-10{n}"), "not checked") for n in (1, 2, 3)]
         lesson = "The run hit a limit. Write a line for every product, in one call."
         self.expect(self.close_the_gap(lambda *_: "", max_steps=0), ([lines], None), lesson)
-        lesson = 'The model only said that it was done. That is a gap too: "done" proves nothing.'
+        lesson = 'The status "done" proves nothing about the file. This order needs its lines too.'
         self.expect(self.close_the_gap(lambda *_: "All checked!"), ([lines], None), lesson)
 
     @todo(4)
@@ -135,7 +145,7 @@ class Gaps(OrderTest):
             raise ModelError("Cannot connect to the API.")
 
         writes, later = self.close_the_gap(down)
-        self.expect(writes, [], "An outage passes. Write nothing, and raise Later to try again.")
+        self.expect(writes, [], "An outage passes, so write nothing and raise Later to try again.")
         lesson = "Raise Later with step_aside=True, so that this order holds up no other."
         self.expect_that(later and later.step_aside, "Later", later, lesson)
 
@@ -165,7 +175,7 @@ class Costs(LessonTest):
     @todo(5)
     def test_a_run_counts_at_its_real_cost(self):
         result = self.run_one(self.ten_cents)
-        lesson = "After a run, the day must count its real cost. Reserve, run, then settle."
+        lesson = "After a run, the day must count its real cost, and not its cap."
         self.expect(self.daily.spent(), Decimal("0.10"), lesson)
         self.expect(getattr(result, "answer", result), "Done.", "Return the run's result.")
 
