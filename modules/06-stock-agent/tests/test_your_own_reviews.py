@@ -13,6 +13,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[3]))  # the folder that 
 from kettle import ModelError, ScriptedModel, ToolCall, Usage, lab
 from kettle.lab.testing import LessonTest, todo
 from kettle.parts.daily import DailyTotal
+from kettle.parts.webhooks import QUIET
 from kettle.parts.workqueue import Later, WorkQueue
 
 WORD, TEXT = "oolong", "The tin arrived with a dent in it."
@@ -79,7 +80,7 @@ class ReviewTest(LessonTest):
         body = json.dumps({"id": key, "text": text}).encode() if body is None else body
         request = {"REQUEST_METHOD": "POST", "PATH_INFO": "/reviews"}
         request.update({"CONTENT_LENGTH": str(len(body)), "wsgi.input": io.BytesIO(body)})
-        request["CONTENT_TYPE"] = "application/json"
+        request.update({"CONTENT_TYPE": "application/json", QUIET: True})
         if word is not None:
             request["HTTP_X_SECRET_WORD"] = word
         statuses = []
