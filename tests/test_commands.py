@@ -1,18 +1,26 @@
 """The learner's commands, inside a fresh download."""
 
+import argparse
+import io
 import json
+import re
 import subprocess
 import sys
+from contextlib import redirect_stdout
+from typing import NamedTuple
+from unittest import mock
 
 import pytest
 
 from kettle.__main__ import all_commands
 from kettle.cli.picking import pick, write_files
+from kettle.course.commands import quiz
 
 from support import kettle, lesson, python, unpack
 
 LESSON = lesson("01")
 STARTER = f"modules/{LESSON.name}/starter"
+QUIZ = LESSON.settings["quiz"]
 
 
 @pytest.fixture
@@ -30,6 +38,38 @@ def edit(path, old, new):
     path.write_text(text.replace(old, new, 1), encoding="utf-8")
 
 
+class Sitting(NamedTuple):
+    exit_code: int
+    shown: str
+    questions: list  # in the order in which they came
+    choices: dict  # each question's choices, in the order in which they came
+
+
+def take_quiz(kit, mistakes=0):
+    """Answer by the words on the screen, as a learner does. The first `mistakes` are wrong."""
+    screen, seen = io.StringIO(), {}
+
+    def answer(prompt):
+        latest = re.split(r"^\d\. ", screen.getvalue(), flags=re.M)[-1]
+        asked, *choices = map(squeezed, re.split(r"^  [a-d]\) ", latest, flags=re.M))
+        [question] = [each for each in QUIZ if squeezed(each["question"]) == asked]
+        assert sorted(choices) == sorted(map(squeezed, question["choices"]))
+        right = choices.index(squeezed(question["choices"]["abcd".index(question["answer"])]))
+        seen[asked] = choices
+        print(f"(the right one is {'abcd'[right]})")
+        return "abcd"[(right + (len(seen) <= mistakes)) % len(choices)]
+
+    in_the_kit = mock.patch("kettle.course.lessons.kit_around", return_value=kit)
+    with in_the_kit, mock.patch("builtins.input", answer), redirect_stdout(screen):
+        exit_code = quiz.run(argparse.Namespace(lesson="01"))
+    return Sitting(exit_code, screen.getvalue(), list(seen), seen)
+
+
+def squeezed(text):
+    """The screen breaks lines at spaces and after hyphens."""
+    return "".join(text.split())
+
+
 def test_from_a_fresh_download_to_the_end(kit):
     assert "0/5 TODOs" in kettle(cwd=kit).stdout and "check 01" in kettle(cwd=kit).stdout
     done = kettle("check", "--json", cwd=kit)
@@ -39,15 +79,64 @@ def test_from_a_fresh_download_to_the_end(kit):
     done = kettle("check", LESSON.name, cwd=kit)
     assert done.returncode == 0 and done.stdout.isascii() and "\x1b" not in done.stdout
     assert "quiz 01" in kettle(cwd=kit).stdout
-    answers = [question["answer"] for question in LESSON.settings["quiz"]]
+    answers = [question["answer"] for question in QUIZ]
     wrong = ["b" if answer == "a" else "a" for answer in answers]
-    assert kettle("quiz", "1", cwd=kit, stdin="\n".join(wrong[:2] + answers[2:])).returncode == 1
-    assert (
-        kettle("quiz", "1", cwd=kit, stdin="\n".join(["?", *wrong[:1], *answers[1:]])).returncode
-        == 0
-    )
+    typed = "\n".join(["?", *wrong[:2], *answers[2:]])
+    done = kettle("quiz", "1", cwd=kit, stdin=typed)
+    assert done.returncode == 1 and "3 of 5" in done.stdout
+    assert take_quiz(kit, mistakes=1).exit_code == 0
     assert kettle("quiz", "1", cwd=kit, stdin="a\n").returncode == 2
     assert "5/5 TODOs, quiz 4/5, done" in kettle("list", cwd=kit).stdout
+
+
+def test_a_retaken_quiz_is_shuffled_and_still_marked_rightly(kit):
+    first = take_quiz(kit, mistakes=5)
+    assert first.exit_code == 1 and "0 of 5" in first.shown
+    assert list(first.choices.items()) == [
+        (squeezed(each["question"]), list(map(squeezed, each["choices"]))) for each in QUIZ
+    ]
+    retakes = [(mistakes, take_quiz(kit, mistakes)) for mistakes in [0, 1, 2, 5] * 5]
+    for mistakes, retake in retakes:
+        assert f"\n{5 - mistakes} of 5" in retake.shown and retake.exit_code == (mistakes > 1)
+        assert sorted(retake.questions) == sorted(first.questions)
+        corrections = re.findall(r"right one is (.)\)\nNo, it is (.)\.", retake.shown)
+        assert len(corrections) == mistakes and all(right == said for right, said in corrections)
+    assert any(retake.questions != first.questions for _, retake in retakes)
+    for question, choices in first.choices.items():
+        assert any(retake.choices[question] != choices for _, retake in retakes)
+    assert "quiz 5/5" in kettle("list", cwd=kit).stdout  # the best result, and not the last
+
+
+NEWS = "It must now refuse a missing note."
+
+
+@pytest.mark.parametrize(
+    "is_changed, has_old_comment, is_right, says_so",
+    [
+        (True, True, False, True),
+        (True, False, False, False),
+        (True, True, True, False),
+        (False, True, False, False),
+    ],
+)
+def test_check_says_when_a_todo_has_changed_since_the_learners_file(
+    kit, is_changed, has_old_comment, is_right, says_so
+):
+    assert kettle("new-module", "02-notes", cwd=kit).returncode == 0
+    folder = kit / "modules/02-notes"
+    if is_changed:
+        edit(folder / "lesson.json", '"file":', f'"changed": "{NEWS}", "file":')
+    file = folder / "starter/agent.py"
+    if is_right:
+        file.write_bytes((folder / "solution/agent.py").read_bytes())
+    else:
+        edit(file, "raise Todo(1)", "return 'my answer to the old TODO'")
+    if has_old_comment:
+        edit(file, "# TODO 1:", "# TODO 1: As it was worded before.")
+    done = kettle("check", "02", cwd=kit)
+    assert done.returncode == (0 if is_right else 1) and ("failed" in done.stdout) != is_right
+    advice = ["has changed since earlier releases", NEWS, "python3 -m kettle reset 02 agent.py"]
+    assert [words in done.stdout for words in advice] == [says_so] * 3
 
 
 def test_an_unwritten_todo_says_where_without_a_traceback(kit):
