@@ -45,8 +45,9 @@ def test_zips_are_the_same_whatever_lies_around(tmp_path):
 def test_no_lesson_download_holds_another_lessons_starter_or_data():
     for each in all_lessons(ROOT):
         names = module_files([each])
-        for part in ("/starter/", "/data/"):
-            assert {name.split("/")[1] for name in names if part in name} == {each.name}
+        for part in ("starter", "data"):
+            own = {each.name} if (each.folder / part).is_dir() else set()
+            assert {name.split("/")[1] for name in names if f"/{part}/" in name} == own
         assert {name.split("/")[1] for name in names if "/solution/" in name} >= set(each.needs)
 
 

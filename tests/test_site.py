@@ -11,7 +11,7 @@ from urllib.parse import unquote
 import pytest
 
 from kettle.cli.picking import write_files
-from kettle.course.lessons import all_lessons
+from kettle.course.lessons import all_lessons, find_lesson
 from website.console import console_block
 from website.text import relink, tidy
 
@@ -24,6 +24,8 @@ pytest.importorskip("mmdr")
 LESSONS = all_lessons(ROOT)
 FIRST = LESSONS[0]
 FIRST_PAGE = f"modules/{FIRST.name}/index.html"
+SUPPORT = find_lesson("01", ROOT)  # the first lesson that has data
+SUPPORT_PAGE = f"modules/{SUPPORT.name}/index.html"
 SUB_PATH = "/a%20school/agents/"
 
 
@@ -104,7 +106,7 @@ def test_a_lesson_by_keyboard_alone(url, tab):
     assert answer.is_visible()
     tab_to(tab, ".console button")
     press("Enter")
-    assert tab.evaluate("navigator.clipboard.readText()") == "python3 -m kettle check 01"
+    assert tab.evaluate("navigator.clipboard.readText()") == "python3 --version"
     tab_to(tab, ".tick input")
     press("Space")
     tab_to(tab, ".quiz input")
@@ -137,11 +139,11 @@ def test_search_and_the_menu_on_a_phone_by_keyboard(url, tab):
     tab_to(tab, "[for=__search]")
     tab.keyboard.press("Enter")
     tab.locator("input:focus").wait_for()
-    tab.keyboard.insert_text("neighbours")  # at once, so that no result is for half of the word
-    tab.locator(f"a[href*='{FIRST_PAGE}#']", has_text="neighbours").first.wait_for()
+    tab.keyboard.insert_text("Masala")  # at once, so that no result is for half of the word
+    tab.locator(f"a[href*='{FIRST_PAGE}#']", has_text="Masala").first.wait_for()
     tab.keyboard.press("Enter")
     tab.wait_for_url(re.compile(r"\.html.*#"))
-    assert "neighbours" in tab.inner_text("article")
+    assert "Masala" in tab.inner_text("article")
     assert not scrolls_sideways(tab)
     tab.goto(url)
     tab_to(tab, "[for=__drawer]")
@@ -152,7 +154,7 @@ def test_search_and_the_menu_on_a_phone_by_keyboard(url, tab):
 
 
 def test_saved_progress_opens_and_damaged_progress_does_no_harm(url, tab):
-    tab.goto(url + FIRST_PAGE)
+    tab.goto(url + SUPPORT_PAGE)
     sample = (ROOT / "tests/formats/site-progress/v1.json").read_text()
     for saved, ticks in ((sample, 3), ("{", 0), (sample.replace("[1,2,4]", "7"), 0)):
         tab.evaluate(
@@ -167,33 +169,34 @@ def test_a_rebuild_without_solutions_leaves_none_behind_and_a_failure_loses_noth
     (kit / "agentic-systems").mkdir()
     shutil.copy(kit / "README.md", kit / "agentic-systems")
     shutil.rmtree(kit / "docs")
-    settings = kit / "modules" / FIRST.name / "lesson.json"
-    settings.write_text(settings.read_text().replace("Nothing can", "<img src=x> *can*"))
+    settings = kit / "modules" / SUPPORT.name / "lesson.json"
+    choice = '"choices": ["<img src=x> *can*", '
+    settings.write_text(re.sub(r'"choices": \[\s*', choice, settings.read_text(), count=1))
     (out / "CNAME").write_text("kept")
     assert build(out, "--no-solutions", kit=kit).returncode == 0
     for download in out.rglob("*.zip"):
         names = zipfile.ZipFile(download).namelist()
         assert not [name for name in names if re.search("/modules/.*/solution/", name)]
-    assert "&lt;img src=x&gt; *can*" in (out / FIRST_PAGE).read_text("utf-8")
+    assert "&lt;img src=x&gt; *can*" in (out / SUPPORT_PAGE).read_text("utf-8")
 
     refused = build(kit, kit=kit)
     assert (refused.returncode, "not a course site" in refused.stderr) == (2, True)
     settings.with_name("README.md").write_text("# A\n\n```mermaid\nflowchart LR\n a --> [\n```\n")
     broken = build(out, kit=kit)
-    assert (broken.returncode, f"{FIRST.name}/README.md: " in broken.stderr) == (2, True)
-    assert (out / FIRST_PAGE).exists() and (out / "CNAME").exists()
+    assert (broken.returncode, f"{SUPPORT.name}/README.md: " in broken.stderr) == (2, True)
+    assert (out / SUPPORT_PAGE).exists() and (out / "CNAME").exists()
 
 
 def test_the_site_holds_nobodys_own_data(tmp_path):
     kit, out = unpack(tmp_path / "kit", "01"), tmp_path / "out"
     shutil.rmtree(kit / "docs")
-    strays = ["docs/invoice.txt", "docs/invoice.png", f"modules/{FIRST.name}/invoice.png"]
+    strays = ["docs/invoice.txt", "docs/invoice.png", f"modules/{SUPPORT.name}/invoice.png"]
     write_files(dict.fromkeys(strays, b"real"), kit)
     write_files({"agentic-systems/README.md": (kit / "README.md").read_bytes()}, kit)
     done = build(out, kit=kit)
     assert done.returncode == 0 and all(f"Left out {name}" in done.stderr for name in strays)
     assert list(out.rglob("invoice*")) == []
-    write_files({f"modules/{FIRST.name}/data/orders.csv": b"real"}, kit)
+    write_files({f"modules/{SUPPORT.name}/data/orders.csv": b"real"}, kit)
     refused = build(out, kit=kit)
     assert refused.returncode == 1 and "orders.csv" in refused.stderr
     assert build(out, "--with-my-data", kit=kit).returncode == 0

@@ -87,7 +87,8 @@ class Lesson:
             return self.folder / target
         if target == "solution":
             raise InputError(f"The solution of {self.name} was left out of this download.")
-        if not (self.folder / "data").is_dir():
+        is_needed = any(self.name in other.needs for other in all_lessons(self.kit))
+        if is_needed and not (self.folder / "data").is_dir():
             raise InputError(f"{self.name} is here only for another lesson. Get its own download.")
         command = f"python3 -m kettle reset {self.number}"
         raise InputError(f'{self.name} has no starter here yet. "{command}" lays it out.')
@@ -111,8 +112,9 @@ def all_lessons(kit: Path) -> list[Lesson]:
 def find_lesson(name: str, kit: Path | None = None) -> Lesson:
     """By number (1, 01) or by folder, with or without the path to it."""
     wanted = Path(name).name
+    number = wanted and wanted.zfill(2)  # "." has an empty name, which is not lesson 00
     for file in sorted((kit or find_kit()).glob("modules/*/lesson.json")):
-        if wanted == file.parent.name or wanted.zfill(2) == file.parent.name.partition("-")[0]:
+        if wanted == file.parent.name or number == file.parent.name.partition("-")[0]:
             return Lesson(file.parent)
     raise InputError(f'No lesson {name}. Run "python3 -m kettle list" to see them.')
 

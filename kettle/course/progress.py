@@ -77,5 +77,13 @@ class Progress:
         return "You have finished every lesson in this folder."
 
     def _started(self) -> list[Lesson]:
-        """Not the lessons that are here only because another one needs their solution."""
-        return [lesson for lesson in all_lessons(self.kit) if lesson.starter.is_dir()]
+        """The lessons to work on, in order. Not those that are here only for their solution.
+
+        Someone who has passed over the introduction, lesson 00, is not sent back to it before the
+        end.
+        """
+        lessons = [lesson for lesson in all_lessons(self.kit) if lesson.starter.is_dir()]
+        begun = [lesson for lesson in lessons if self.of(lesson)["passed"]]
+        if begun and lessons[0].number == "00" and begun[0].number != "00":
+            return [*lessons[1:], lessons[0]]
+        return lessons

@@ -29,6 +29,10 @@ def run(args: argparse.Namespace) -> int:
 def with_a_drill(lesson: Lesson) -> Lesson:
     if (lesson.folder / "drill.py").exists():
         return lesson
+    if lesson.number == "00":
+        raise InputError(
+            "Lesson 00 builds no agent, so it has nothing to drill. Lesson 01 has the first drill."
+        )
     others = " or ".join(f'"python3 -m kettle drill {name[:2]}"' for name in lesson.needs)
     advice = f"For the agents that it uses, run {others}." if others else "It needs a drill.py."
     raise InputError(f"Lesson {lesson.number} has no rules of its own to drill. {advice}")
