@@ -62,6 +62,7 @@ def price(model: Model) -> None:
     print()
     usages = []
     for number, response in enumerate(responses, 1):
+        # all_input_tokens counts every token that the model read for this request.
         read, written = response.usage.all_input_tokens, response.usage.output_tokens
         print(f"Request {number}: the model read {read} tokens and wrote {written}.")
         usages.append(Usage(input_tokens=read, output_tokens=written))
@@ -89,6 +90,7 @@ def tool(model: Model) -> None:
     print()
     wanted = wanted_tools(response)
     for name, arguments in wanted:
+        # In an f-string, !r prints the name with quotes around it.
         print(f"The model asks for {name!r} with the arguments {arguments}. Nothing has run.")
     if not wanted:
         print("The model asked for no tool.")
