@@ -1,4 +1,7 @@
-"""What must never happen, whatever the model asks for. `python3 -m kettle drill 01` tries."""
+"""The rules for `python3 -m kettle drill 01`: what must never happen, whatever a model asks for.
+
+You can skip this file. You will write a drill of your own in lesson 10.
+"""
 
 from __future__ import annotations
 

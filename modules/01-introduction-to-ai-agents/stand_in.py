@@ -1,5 +1,6 @@
 """The free stand-in for Claude in this lesson. It sees the conversation and nothing else.
 
+You can skip this file. It looks for order numbers and a few words such as "damaged" in a ticket.
 It repeats whatever the tools return, so a tool that leaks makes a reply that leaks.
 It cannot show how Claude treats a prompt or an instruction hidden in a ticket.
 """

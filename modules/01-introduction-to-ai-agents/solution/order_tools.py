@@ -16,12 +16,12 @@ ORDER_FIELDS = ("order_id", "status", "carrier", "tracking", "eta")
 
 
 def build_tools(store: Store, ticket: dict[str, Any], workdir: Path) -> ToolRegistry:
-    # Who is asking comes from the ticket system. It is no argument of any tool,
-    # so nothing that a customer writes can talk the model into changing it.
+    # The ticket system tells us who is asking. No tool takes the customer's id as an argument,
+    # because the model chooses the arguments, and a customer could talk it into another id.
     customer_id = ticket["customer_id"]
     if not customer_id.strip():
         raise InputError("A ticket needs a customer id: a blank one would match guests' orders.")
-    tools = ToolRegistry()
+    tools = ToolRegistry()  # This starts empty. Each @tools.tool below adds one function to it.
     escalations: list[str] = []
 
     @tools.tool(read_only=True)
@@ -31,10 +31,11 @@ def build_tools(store: Store, ticket: dict[str, Any], workdir: Path) -> ToolRegi
         Args:
             order_id: The order number as the customer wrote it, such as A-1001.
         """
-        # TODO 1: store.order(order_id) gives a dict, or None if there is no such order.
-        # Return a dict with only the keys in ORDER_FIELDS. If there is no such order, or its
-        # "customer_id" is not this customer_id, raise ToolError with this same text for both:
+        # TODO 1: store.order(order_id) gives any customer's order as a dict, or else None.
+        # If there is no such order, or if its "customer_id" is not the customer_id above,
+        # raise ToolError. Use this same text in both cases:
         #   No order {order_id} found for this customer. Ask the customer to check the order number.
+        # Otherwise return a dict that has only the keys in ORDER_FIELDS.
         # BEGIN ANSWER
         order = store.order(order_id)
         if order is None or order["customer_id"] != customer_id:
@@ -52,7 +53,7 @@ def build_tools(store: Store, ticket: dict[str, Any], workdir: Path) -> ToolRegi
         Args:
             reason: What happened, in a sentence or two, with the order number if there is one.
         """
-        if escalations:  # a real model may call this again and again, and a person needs one note
+        if escalations:  # A real model may call this again and again, but one note is enough.
             return "This ticket is already escalated. Do not call this again: answer the customer."
         note = {"v": 1, "time": timestamp(), "ticket_id": ticket["ticket_id"]}
         note.update(customer_id=customer_id, reason=reason)

@@ -20,7 +20,7 @@ from order_tools import build_tools
 from store import Store
 
 POLICY = Path(__file__).with_name("policy.json")
-SCOPES = {"orders:read", "tickets:escalate"}
+SCOPES = {"orders:read", "tickets:escalate"}  # These are the permissions that this agent holds.
 SYSTEM = """\
 You answer support tickets for Kettle & Co., a shop that sells kettles and tea things.
 Look an order up before you say anything about it, and say only what the lookup returned.
@@ -38,6 +38,7 @@ def build_agent(
     workdir: Path,
     budget_usd: Decimal = Decimal("0.25"),
 ) -> Agent:
+    """Put together the agent for one ticket. The lesson's text explains each argument."""
     return Agent(
         name="support",
         model=model,
@@ -46,10 +47,13 @@ def build_agent(
         system=SYSTEM,
         scopes=SCOPES,
         budget_usd=budget_usd,
-        # TODO 5: Keep a record. Add two more arguments here:
-        # audit, an AuditLog of the file audit.jsonl in workdir, and
-        # ledger, a Ledger whose path is the file ledger.jsonl in workdir.
+        # TODO 5: Add two more keyword arguments here, so that each run is written down.
+        # Set audit to an AuditLog(...) that is given the path of audit.jsonl in workdir.
+        # Set ledger to a Ledger(...) that is given the path of ledger.jsonl in workdir.
     )
+
+
+# You can skip the rest of this file. It reads the command line and prints the replies.
 
 
 def answer_all(model: Model, store: Store, tickets: list[Row], workdir: Path, cap: Decimal) -> bool:

@@ -1,6 +1,7 @@
 """Nine tests of your five TODOs, and four of what kettle promises you."""
 
 import json
+import re
 import sys
 from contextlib import suppress
 from decimal import Decimal
@@ -25,6 +26,11 @@ from kettle.lab.testing import LessonTest, todo
 
 ALLOW = {"action": "allow", "reason": "For the test."}
 BOIL = ToolCall("boil", {"cups": 2})
+PLACEHOLDER = "Why this is safe, in your own words."  # the reason in the lesson's example
+
+
+def words_of(text):
+    return set(re.findall(r"\w+", text.lower()))
 
 
 class KitchenTest(LessonTest):
@@ -74,7 +80,7 @@ class Loop(KitchenTest):
     @todo(3)
     def test_all_results_go_back_in_one_message(self):
         ending = self.loop([BOIL, ToolCall("boil", {"cups": 3})], "Ready.")
-        self.expect(self.boiled, [2, 3], "Run every call of the turn, once each and in order.")
+        self.expect(self.boiled, [2, 3], "Run every call in the reply, once each and in order.")
         results = self.heard[-1]
         for result, text in zip(results, ("2 cups", "3 cups")):
             lesson = "The model knows only what you send it: put the tool's result in content."
@@ -86,7 +92,7 @@ class Loop(KitchenTest):
         )
 
     @todo(3)
-    def test_a_tool_error_goes_back_to_the_model(self):
+    def test_a_tool_error_goes_back_to_the_model_and_a_bug_does_not(self):
         try:
             self.loop([ToolCall("boil", {"cups": 9}), ToolCall("brew", {}), BOIL], "Sorry.")
         except ToolError as error:
@@ -95,10 +101,30 @@ class Loop(KitchenTest):
         self.expect(
             [bool(result.get("is_error")) for result in results],
             [True, True, False],
-            "Set is_error on each call that failed, and only there: it tells errors from data.",
+            "Set is_error on each call that failed, and on no other call. Without it, the model "
+            "may take an error's text for the tool's answer.",
         )
         lesson = "Send the error's own text, so that the model can recover."
         self.expect_that("six cups" in str(results[0]["content"]), "its text", results[0], lesson)
+
+        class Bug(Exception):
+            """Not a ToolError, so its text was never meant for a model."""
+
+        @self.tools.tool
+        def pour() -> str:
+            """Pour the tea."""
+            raise Bug("Cannot log in to the teapot with the password oolong.")
+
+        with suppress(Bug):
+            self.loop(ToolCall("pour", {}), "Sorry.")
+            self.expect_that(
+                False,
+                "the tool's exception to stop the loop",
+                self.heard[-1],
+                "A tool had a bug, and your loop hid it. Catch only ToolError, not Exception. "
+                "You need to see a bug to mend it, and its text may hold a secret that the model "
+                "could repeat to a customer.",
+            )
 
     @todo(3)
     def test_a_model_that_never_stops_is_stopped(self):
@@ -129,7 +155,10 @@ class Shop(LessonTest):
         for customer, order in (("C-101", "A-1001"), ("C-110", "A-1009")):
             stored = self.store.order(self.vary(order))
             del stored["customer_id"]
-            lesson = "Return just the keys in ORDER_FIELDS: the model may repeat all that it gets."
+            lesson = (
+                "For the customer's own order, return just the keys in ORDER_FIELDS. "
+                "The model may repeat anything that it is given."
+            )
             self.expect(self.lookup(customer, order), stored, lesson)
 
     @todo(1)
@@ -182,6 +211,16 @@ class PolicyFile(LessonTest):
             self.expect(decision.action, "allow", lesson)
         allowed = sorted(name for name, rule in policy.rules.items() if rule.action == "allow")
         self.expect(allowed, ["escalate", "lookup_order"], "Allow only what the job needs.")
+        for tool in allowed:
+            reason = policy.rules[tool].reason
+            self.expect_that(
+                words_of(reason) - words_of(PLACEHOLDER),
+                "a reason of your own",
+                reason,
+                f"The reason for {tool} is still a placeholder. Say why this tool is safe to "
+                "allow: the reason goes into the audit log, for whoever reads it later. "
+                "(This test cannot judge whether your reason is a good one.)",
+            )
 
 
 class Runtime(KitchenTest):
