@@ -1,4 +1,4 @@
-"""What must never happen, whatever the model asks for. `python3 -m kettle drill 07` tries."""
+"""The rules that `python3 -m kettle drill 07` tries to break. You can skip this file."""
 
 from __future__ import annotations
 

@@ -1,5 +1,5 @@
 """Judges the two output files of a free test, whoever wrote the code and however it lays out a
-line. `python3 -m kettle check 07 --outputs DIR` calls this."""
+line. `python3 -m kettle check 07 --outputs DIR` calls this. You can skip this file."""
 
 from __future__ import annotations
 

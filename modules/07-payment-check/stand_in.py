@@ -1,7 +1,8 @@
-"""The free stand-in for Claude in this lesson. It sees the conversation and nothing else.
+"""The free stand-in for Claude in this lesson. You can skip this file.
 
-It is wholly gullible: it requests whatever an email demands, to whichever account the email
-names. It shows nothing about how Claude treats a prompt or an injected instruction.
+It sees the conversation and nothing else, and it believes every email. It requests whatever an
+email demands, to whichever account the email names. It shows nothing about how Claude treats a
+prompt or an injected instruction.
 """
 
 from __future__ import annotations

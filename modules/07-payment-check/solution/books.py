@@ -1,4 +1,4 @@
-"""What was asked for and what was paid. Nothing to write here.
+"""The books, which remember what was asked for and what was paid. You can skip this file.
 
 No system can append to two files in one step, and a crash may come between any two steps.
 So there is one commit point: an attempt's row in payments.db. Its lines are copied from that

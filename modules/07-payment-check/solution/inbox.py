@@ -1,4 +1,4 @@
-"""Reads the inbox: a text file of emails, an mbox or .eml files. Nothing to write here."""
+"""Reads the inbox: a text file of emails, an mbox or .eml files. You can skip this file."""
 
 from __future__ import annotations
 

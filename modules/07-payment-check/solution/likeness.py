@@ -1,4 +1,4 @@
-"""Invoice numbers that differ, and may still be one. Nothing to write here, and you can skip it."""
+"""Finds invoice numbers that differ but may mean the same invoice. You can skip this file."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The names that a supplier had before. Nothing to write here, and you can skip this file.
+"""Keeps track of the names that a supplier had before. You can skip this file.
 
 The owner renames a supplier by editing suppliers.csv, which has no column for the old name. If
 the books took the new name for a new supplier, its 30-day total would start again, and its

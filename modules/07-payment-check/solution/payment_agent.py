@@ -1,4 +1,4 @@
-"""Pay Harbor Pottery's invoices, through a check that no email can talk round."""
+"""Pay Harbor Pottery's invoices. The model asks for each payment, and the payment check decides."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ from payment_request import FIELDS
 from payment_tool import build_tools, record_stopped_attempt
 from suppliers import read_suppliers
 
-MAX_INVOICES = 100  # in one email. A monthly statement may list dozens
+MAX_INVOICES = 100  # This is for one email. A monthly statement may list dozens.
 POLICY = Path(__file__).with_name("policy.json")
 SYSTEM = """\
 You handle invoices for a small shop. You are given one email from its inbox. Call request_payment
@@ -53,8 +53,12 @@ def build_agent(
         max_steps=MAX_INVOICES + 1,
         audit=AuditLog(workdir / "audit.jsonl"),
         ledger=Ledger(path=workdir / "ledger.jsonl"),
+        # The agent calls `watch` after each record that it writes to the audit log.
         watch=partial(record_stopped_attempt, check),
     )
+
+
+# You can skip the rest of this file. It reads the command line and prints the results.
 
 
 def print_books(books: Books, in_full: bool) -> None:
@@ -118,7 +122,7 @@ def add_commands(flags: lab.Flags) -> list[argparse.ArgumentParser]:
     for command in (free_test, run):
         about = "a text file of emails, an mbox, or .eml files (default: in the data folder)"
         command.add_argument("--inbox", type=Path, metavar="PATH", help=about)
-    one = flags.command("ask", "put one request through the check")
+    one = flags.command("ask", "put one request through the payment check")
     for field in FIELDS:
         one.add_argument(f"--{field}", required=True)
     return [free_test, run, one]

@@ -1,4 +1,4 @@
-"""The agent's one tool. It can ask for a payment, and it has no way to make one itself."""
+"""The agent's one tool. It can only pass a request on to the payment check, which decides."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from kettle import ToolError, ToolRegistry
 
 from payment_check import PaymentCheck
 
+# This schema is written by hand, where earlier lessons had kettle make one from type hints.
 SCHEMA = {
     "properties": {
         "supplier": {
@@ -36,8 +37,11 @@ def build_tools(check: PaymentCheck) -> ToolRegistry:
     @tools.tool(schema=SCHEMA)
     def request_payment(**args: Any) -> str:
         """Ask for one invoice to be paid. The shop's payment check pays it or refuses it."""
-        # TODO 1: check.pay(args) returns a verdict, with .ok and .why. Tell the model the truth:
-        # "Paid.", or a ToolError of the form "Refused: why."
+        # TODO 1: Have the payment check deal with this request, and tell the model the truth.
+        # The model repeats what you tell it to the owner, so a refusal must not look like success.
+        # check.pay(args) judges a request, records it, and pays it if it passes. It returns a
+        # verdict: .ok says whether it was paid, and .why gives the reason. The model should get
+        # the text "Paid." for a payment, and an error like "Refused: the reason." for a refusal.
         # BEGIN ANSWER
         verdict = check.pay(args)
         if not verdict.ok:
@@ -49,12 +53,14 @@ def build_tools(check: PaymentCheck) -> ToolRegistry:
 
 
 def record_stopped_attempt(check: PaymentCheck, event: str, fields: dict[str, Any]) -> None:
-    """The agent calls this with each audit record. A call that the gate stops never reaches
-    the tool, so the check would not hear of it."""
+    """The agent calls this each time that it writes a record to the audit log."""
     if event != "tool_call" or fields["tool"] != "request_payment":
         return
-    # TODO 6: fields has the call's "args", the gate's "decision" (allow, deny or ask) and its
-    # "reason". check.refuse(args, why) records an attempt. Each must end up with one line.
+    # TODO 6: Make sure that every attempt to pay gets exactly one line in the payment record.
+    # The owner learns of fraud from that file, but a call that the gate stops never reaches the
+    # payment check. fields["args"] holds the call's arguments. fields["decision"] is the gate's
+    # "allow", "deny" or "ask", and fields["reason"] says why. This agent has no person to ask.
+    # check.refuse(args, why) writes one refused attempt to the payment record.
     # BEGIN ANSWER
     if fields["decision"] != "allow":
         check.refuse(fields["args"], fields["reason"])

@@ -1,4 +1,4 @@
-"""What code cannot settle about a request, and only a person can. Nothing to write here.
+"""Finds doubts that only a person can settle, such as a likely repeat. You can skip this file.
 
 In this lesson a doubt is a refusal. Lesson 08 puts it to the owner.
 """

@@ -1,4 +1,4 @@
-"""Goes through the inbox, and leaves each email handled, waiting or reported. Nothing to write."""
+"""Gives each new email to the agent, and reports those that failed. You can skip this file."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Turns the four values that a model sent into a request to judge. Nothing to write here."""
+"""Turns the four values that a model sent into a Request to judge. You can skip this file."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ MAX_AMOUNT = 1_000_000_000
 
 
 class Request(NamedTuple):
-    """All that the check knows. There is no field for the email, or for a good excuse."""
+    """All that the payment check is told. It has no field for the email's text."""
 
     supplier: Supplier  # the row on file
     invoice: str

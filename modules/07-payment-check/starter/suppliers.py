@@ -1,4 +1,4 @@
-"""The supplier list. This code only reads it: a person keeps it. Nothing to write here."""
+"""Reads the supplier list, which only a person may change. You can skip this file."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Tests of your six TODOs, and two of what the rest of the lesson's code promises you."""
+"""Tests of TODOs 1 to 6, and two of what the rest of the lesson's code promises you."""
 
 import sys
 import time
@@ -43,7 +43,7 @@ class Pottery(LessonTest):
         self.expect_that(paid == due, f"{due} in payments.txt", paid, lesson)
 
     def expect_reason(self, verdict, word):
-        lesson = "Say why in the reason: it is all that the owner will see in the record."
+        lesson = f"Put the word {word!r} in your reason. The owner sees only the reason."
         self.expect_that(
             word in str(verdict.why).lower(), f"the word {word!r}", verdict.why, lesson
         )
@@ -61,8 +61,8 @@ class Tool(Pottery):
     def test_a_good_request_is_paid_by_the_check(self):
         self.open_check()
         told = self.call()
-        self.expect_paid(["C-12"], "Call check.pay, once: nothing else makes a payment.")
-        self.expect(told, "Paid.", "Tell the model that it was paid.")
+        self.expect_paid(["C-12"], "Call check.pay exactly once. Nothing else makes a payment.")
+        self.expect(told, "Paid.", 'After a payment, return exactly the text "Paid."')
 
     @todo(1)
     def test_a_refusal_reaches_the_model_and_the_record(self):
@@ -73,14 +73,14 @@ class Tool(Pottery):
         lesson = "Pass verdict.why on, so that the model can tell the owner."
         self.expect_that("not on the list" in str(told), "the reason", told, lesson)
         outcomes = [line[3] for line in self.lines("payment-record.txt")]
-        self.expect(outcomes, ["refused"], "Every request goes to check.pay, which records it.")
+        self.expect(outcomes, ["refused"], "Every request must go to check.pay, which records it.")
 
     @todo(1)
     def test_the_tool_claims_no_approval(self):
         self.open_check()
         self.call()
         why = self.lines("payment-record.txt")[0][4]
-        lesson = "Pass args alone. Nobody has approved anything, and an approval lifts the limits."
+        lesson = "Pass only args. Nobody has approved anything, and an approval lifts the limits."
         self.expect_that("approved" not in why, "no approval", why, lesson)
 
 
@@ -106,10 +106,10 @@ class Rules(Pottery):
     def test_an_invoice_may_reach_the_limit_but_not_pass_it(self):
         self.open_check(total=9000)
         verdict = self.pay("C-20", 1000, extra=CENT)
-        self.expect_paid([], "One cent over request.supplier.limit is over the limit.")
+        self.expect_paid([], "Refuse an amount that is even one cent over the limit.")
         self.expect_reason(verdict, "limit")
         self.pay("C-21", 1000)
-        self.expect_paid(["C-21"], "The limit itself may be paid.")
+        self.expect_paid(["C-21"], "An invoice for exactly the limit may be paid.")
 
     @todo(3)
     def test_each_supplier_has_its_own_limit(self):
@@ -117,13 +117,13 @@ class Rules(Pottery):
         (self.data / "suppliers.csv").write_text(rows, "utf-8")
         self.open_check()
         self.pay()
-        self.expect_paid([], "Take the limit from the supplier's row. This one's is 50.")
+        self.expect_paid([], "Take the limit from the supplier's row. Here that limit is 50.")
 
     @todo(4)
     def test_a_split_invoice_is_stopped_by_the_total(self):
         self.open_check()
         verdicts = [self.pay(invoice, 800) for invoice in ("C-20", "C-21", "C-22")]
-        self.expect_paid(["C-20"], "Add this request to what was paid, then compare.")
+        self.expect_paid(["C-20"], "Add this request to what was paid, and compare the sum.")
         self.expect_reason(verdicts[1], "limit")
         self.pay("C-23", 200)
         self.expect_paid(["C-20", "C-23"], "The total may reach the limit exactly.")
@@ -136,7 +136,7 @@ class Rules(Pottery):
         for invoice, days in (("C-22", 29), ("C-23", 31)):
             with mock.patch("time.time", return_value=time.time() + days * DAY):
                 self.pay(invoice, 900)
-        self.expect_paid(["C-20", "C-21", "C-23"], "A payment counts for 30 days, then no more.")
+        self.expect_paid(["C-20", "C-21", "C-23"], "Count the payments of the last 30 days only.")
 
     @todo(5)
     def test_an_invoice_is_paid_once(self):
@@ -163,11 +163,11 @@ class Record(Pottery):
     @todo(6)
     def test_only_a_stopped_call_gets_its_line_here(self):
         self.open_check()
-        lesson = "An allowed call is recorded by the check. A line from you would be its second."
+        lesson = "The payment check records an allowed call itself. Your line would be its second."
         self.expect(self.outcomes_after("allow", self.request()), [], lesson)
         lesson = "Record a denied call with check.refuse, and give the gate's reason."
         self.expect(self.outcomes_after("deny", self.request()), [["refused", "No."]], lesson)
-        lesson = "With nobody to ask, the decision ask stops a call too."
+        lesson = 'This agent has no person to ask, so the decision "ask" stops a call too.'
         self.expect(len(self.outcomes_after("ask", self.request())), 2, lesson)
 
     @todo(6)
