@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import signal
 import unicodedata
@@ -327,6 +328,18 @@ def test_outputs_are_judged_whoever_wrote_them(tmp_path, payments, record, passe
     (tmp_path / "payments.txt").write_text(payments)
     (tmp_path / "payment-record.txt").write_text(record)
     assert all(ok for ok, _ in load(LESSON.folder, "outputs").judge(tmp_path)) == passes
+
+
+def test_the_no_code_page_shows_files_that_pass_and_the_marks_that_they_get(tmp_path):
+    page = (LESSON.folder / "no-code.md").read_text(encoding="utf-8")
+    assert not re.search(r"post|header|json|\bapi\b", page, re.IGNORECASE)
+    blocks = re.findall(r"```text\n(.*?)```", page, re.DOTALL)
+    payments, record = (block for block in blocks if block.startswith("C-12 |"))
+    (tmp_path / "payments.txt").write_text(payments)
+    (tmp_path / "payment-record.txt").write_text(record)
+    (tmp_path / "suppliers.csv").write_bytes((LESSON.folder / "data/suppliers.csv").read_bytes())
+    done = kettle("check", "07", "--outputs", tmp_path)
+    assert done.returncode == 0 and done.stdout in blocks
 
 
 def test_the_small_zip(tmp_path):

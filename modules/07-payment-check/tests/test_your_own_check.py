@@ -136,7 +136,9 @@ class Expenses(LessonTest):
     def test_05_the_total_stays_within_the_allowance(self):
         self.start_and_pay()
         self.expect_paid(("Eli", "R-31", 200), "Keep a separate total for each employee.")
-        self.expect_paid(("Dara", "R-22", 40.10), "Count only this employee's payments in the total.")
+        self.expect_paid(
+            ("Dara", "R-22", 40.10), "Count only this employee's payments in the total."
+        )
         lesson = "Dara has had 70.30 of her 90. Add this claim to her total before you compare."
         self.expect_refused(("Dara", "R-24", 19.71), lesson)
         lesson = (
@@ -151,7 +153,9 @@ class Expenses(LessonTest):
         self.start()
         lesson = "After a restart, a receipt was paid again. Read earlier payments from the disk."
         self.expect_refused(GOOD, lesson)
-        self.expect_paid(("Dara", "R-22", 40.10), "An honest claim must be paid after a restart too.")
+        self.expect_paid(
+            ("Dara", "R-22", 40.10), "An honest claim must be paid after a restart too."
+        )
         self.start()
         lesson = "After a restart, the total began at 0. Work it out from the payments on disk."
         self.expect_refused(("Dara", "R-24", 19.71), lesson)
