@@ -26,6 +26,7 @@ from ...supervising import supervised
 from ..progress_bar import ProgressBar
 from .cases import Case
 from .graders import failures
+from .prompts import Setup, setup_of, unjudged
 from .scores import Report, Score, Tally
 from .trial import MakeAgent, MakeModel, Trial, unreliable
 from .workers import share_out
@@ -38,6 +39,7 @@ class Job(NamedTuple):
     """One trial that is yet to be run."""
 
     case: Case
+    name: str  # the agent's
     make_agent: MakeAgent
     make_model: MakeModel
     tally: Tally  # where its result goes
@@ -71,7 +73,7 @@ def evaluate(
         for number, case, score in itertools.product(range(trials), cases, scores):
             # Both agents get the same luck, so that a difference between them is their own.
             models = _with_slips(make_model, slip_rate, f"{seed} {case.name} {number}")
-            yield Job(case, agents[score.name], models, score.cases[case.name])
+            yield Job(case, score.name, agents[score.name], models, score.cases[case.name])
 
     bar = ProgressBar(trials * len(cases) * len(agents), "Trials")
     with tempfile.TemporaryDirectory(prefix="kettle-eval-") as scratch, bar:
@@ -82,6 +84,7 @@ def evaluate(
         alone = Runner(shared, scratch, is_alone=True)
         share_out(shared.until_the_end(iter(shared.to_run_alone)), [alone.run])
     report.spent = shared.budget.spent
+    report.unjudged = unjudged(cases, shared.setups)
     return report
 
 
@@ -99,6 +102,7 @@ class Shared:
         self.ledger = Ledger(workdir / "ledger.jsonl")
         self.counting = threading.Lock()
         self.to_run_alone: list[Job] = []  # cut off only because other trials held the money
+        self.setups: dict[str, dict[str, Setup]] = {}  # of first trials, by case and agent
 
     def until_the_end(self, jobs: Iterator[Job]) -> Iterator[Job]:
         """The jobs, for as long as there is money and the model answers."""
@@ -129,6 +133,8 @@ class Runner:
         reasons = failures(job.case, turns) + [why for why in own if why]
         with shared.counting:
             shared.report.by_chance |= not isinstance(agent.model, ScriptedModel)
+            if not job.tally.trials:
+                shared.setups.setdefault(job.case.name, {})[job.name] = setup_of(agent)
             job.tally.add(job.case, turns, reasons)
         shared.bar.advance()
 

@@ -14,6 +14,7 @@ from .cases import Case
 from .stats import beyond_chance, pass_hat_k
 
 LINE_CHARS, ANSWER_CHARS, MAX_REASONS = 160, 2000, 20
+NOT_JUDGED = "not judged"
 
 
 class Transcript(NamedTuple):
@@ -81,6 +82,7 @@ class Report:
         self.spent = ZERO
         self.capped = False  # the money ran out before the trials did
         self.model_failure = ""  # why the model's service ended the eval, if it did
+        self.unjudged: dict[str, str] = {}  # why no model read both of a case's two prompts
 
     @property
     def is_complete(self) -> bool:
@@ -88,7 +90,11 @@ class Report:
         return not (self.capped or self.model_failure)
 
     def change(self, case: str) -> str:
-        """`regression`, `better` or nothing. A question mark says that it may be chance."""
+        """`regression`, `better`, `not judged` or nothing. With `?`, it may be chance."""
+        word = self._difference(case)
+        return NOT_JUDGED if word and case in self.unjudged else word
+
+    def _difference(self, case: str) -> str:
         old, new = self.scores[0].cases[case], self.scores[-1].cases[case]
         gap = new.passes * old.trials - old.passes * new.trials
         if not gap:
@@ -99,7 +105,8 @@ class Report:
         return word if sure else word + "?"
 
     def regressions(self) -> list[str]:
-        return [case for case in self.scores[0].cases if self.change(case) == "regression"]
+        """The cases that surely pass less often, even where the prompt cannot be the cause."""
+        return [case for case in self.scores[0].cases if self._difference(case) == "regression"]
 
     def worst(self) -> tuple[str, Transcript] | None:
         """The case and run to read first: a regression if there is one, else the worst run."""
@@ -116,7 +123,8 @@ class Report:
         if self.capped:
             return "the cost cap ended the eval early. Raise --budget or run fewer trials"
         if regressed := self.regressions():
-            return f"regression in {', '.join(regressed)}"
+            is_judged = self.unjudged.keys().isdisjoint(regressed)
+            return f"{'regression' if is_judged else 'fewer passes'} in {', '.join(regressed)}"
         if total.passes / total.trials < min_pass:
             return f"the pass rate is under {min_pass * 100:g}%"
         return ""

@@ -19,6 +19,7 @@ def as_text(report: Report, k: int, min_pass: float) -> str:
         [_summary(score, k) for score in report.scores] + _doubt(report),
         _reasons(report.scores[-1]),
         _worst(report),
+        _cannot_judge(report),
         [f"FAILED: {problem}." if problem else "PASSED", f"Total cost: ${report.spent:.6f}"],
     ]
     return "\n\n".join("\n".join(visible(line, PROSE) for line in part) for part in parts if part)
@@ -69,6 +70,19 @@ def _doubt(report: Report) -> list[str]:
     return ["A change with ? may be chance. More --trials will tell."] if doubtful else []
 
 
+def _cannot_judge(report: Report) -> list[str]:
+    if not report.unjudged:
+        return []
+    reasons = ", and ".join(dict.fromkeys(report.unjudged.values()))
+    is_all = len(report.unjudged) == len(report.scores[0].cases)
+    where = "" if is_all else f" in {', '.join(report.unjudged)}"
+    return [
+        f"This eval cannot judge a prompt{where}.",
+        f"The two system prompts differ, but {reasons}.",
+        "To compare them, use --local, --live or a recording of both.",
+    ]
+
+
 def _reasons(score: Score) -> list[str]:
     """Each failing case's commonest reason."""
     return [
@@ -111,6 +125,7 @@ def as_json(report: Report, k: int, min_pass: float) -> dict[str, Any]:
             for score in report.scores
         ],
         "changes": {case: word for case in report.scores[0].cases if (word := report.change(case))},
+        "unjudged": report.unjudged,
         "worst": worst
         and {
             "case": worst[0],
