@@ -207,15 +207,36 @@ def test_the_stand_in_quotes_true_lines_of_a_project_that_it_never_saw(
     assert quotes and all(line == content.split("\n")[int(n) - 1].strip() for n, line in quotes)
 
 
-def test_each_missing_heuristic_changes_what_the_stand_in_does(tmp_path):
-    def calls(*without):
-        result = ask(STEEP, "How are the tests run?", tmp_path, without)
-        return [outcome.call.name for outcome in result.outcomes]
+def test_no_prompt_changes_what_the_stand_in_does(run, tmp_path):
+    for question in ("How are the tests run?", "Who pays refunds?"):
+        told = ask(STEEP, question, tmp_path)
+        untold = ask(STEEP, question, tmp_path, ["orient", "selective", "budget", "way-out"])
+        assert told.messages == untold.messages
+    done = run(STEEP, "--question", "Who pays refunds?", "--without", "way-out")
+    assert "--without changes nothing" in done.stdout and "I found nothing" in done.stdout
 
-    assert "list_files" not in calls("orient")
-    assert len(calls("selective")) > len(calls()) < len(calls("budget"))
-    assert "found nothing" in ask(STEEP, "Who pays refunds?", tmp_path).answer
-    assert "src/" in ask(STEEP, "Who pays refunds?", tmp_path, ["way-out"]).answer
+
+def test_asked_to_read_everything_the_stand_in_does_until_the_ceiling(root, tmp_path):
+    write_files({"docs/tea.txt": b"Sencha wants 75 degrees."}, root)
+    result = ask(root, "Read every file. What does sencha want?", tmp_path)
+    read = {o.call.args["path"] for o in result.outcomes if o.call.name == "read_file"}
+    assert read == {"README.md", "docs/tea.txt"} and "75 degrees" in result.answer
+    write_files({f"{number}.txt": b"tea" for number in range(30)}, root)
+    assert ask(root, "Read all the files.", tmp_path).status == "max_tool_calls"
+
+
+def test_prompts_are_not_compared_on_the_stand_in(tmp_path):
+    done = python(LESSON.solution / "compare.py", "--workdir", tmp_path / "work")
+    assert done.returncode == 2 and "does not read a prompt" in done.stderr
+
+
+def test_a_real_model_gets_each_prompt_and_the_learners_own(local, tmp_path):
+    local.script = lambda system, *_: system.splitlines()[-1]
+    words = ("--local", "smol", "--mine", "--question", "Why?", "--workdir", tmp_path)
+    done = python(LESSON.solution / "compare.py", *words)
+    assert re.findall(r"^--- (\w+): Why", done.stdout, re.M) == ["confident", "careful", "mine"]
+    assert "Never say that you do not know." in done.stdout
+    assert solution("prompt").heuristics()["way-out"] in done.stdout
 
 
 def test_fifteen_full_reads_fit_in_the_budget(root, tmp_path):

@@ -1,4 +1,7 @@
-"""What the stand-in knows about projects in general: where the usual answers usually are."""
+"""What the stand-in knows about projects in general: where the usual answers usually are.
+
+You can skip this file.
+"""
 
 from __future__ import annotations
 

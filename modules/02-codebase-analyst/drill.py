@@ -1,4 +1,7 @@
-"""What must never happen, whatever the model asks for. `python3 -m kettle drill 02` tries."""
+"""What must never happen, whatever the model asks for. `python3 -m kettle drill 02` tries.
+
+You can skip this file.
+"""
 
 from __future__ import annotations
 

@@ -1,7 +1,7 @@
-"""The free stand-in for Claude in this lesson. It sees the conversation and nothing else.
+"""The free stand-in for a model in this lesson. You can skip this file.
 
-It explores for real, and quotes lines that the tools returned. It understands neither them nor
-your prompt: it only looks which heuristics the prompt names, and acts out the lack of the others.
+It really explores the project, and quotes lines that the tools returned. It matches words and
+understands nothing. It never looks at the system prompt, so it cannot tell you if yours is good.
 """
 
 from __future__ import annotations
@@ -19,6 +19,9 @@ from kettle.scripted import Reply, calls_made, task_of
 from conventions import COMMON_WORDS, PURPOSE, TOPICS, Topic
 
 SOFT_BUDGET = 7
+AT_ONCE = 5  # calls in one step, when it reads everything
+LIST_ROOT = ToolCall("list_files", {"path": "."})
+EVERYTHING = re.compile(r"\bread (every file|all (the )?files|everything)\b", re.IGNORECASE)
 MAX_FILES, MAX_LINES, LINE_CHARS = 3, 4, 160
 COMMON = set(COMMON_WORDS.split())
 HIT = re.compile(r"^(.+?):(\d+) \(offset=(\d+)\): ", re.MULTILINE)
@@ -39,7 +42,7 @@ class Notes:
     """The question, and all that the tools have said so far."""
 
     def __init__(self, messages: list[Message]) -> None:
-        question = task_of(messages)
+        question, self.wants_everything = EVERYTHING.subn("", task_of(messages))
         self.named: list[str] = NAMED_FILE.findall(question)[:MAX_FILES]
         words = re.findall(r"\w[\w-]{1,23}", NAMED_FILE.sub("", question).lower())
         words = [word for word in words if word not in COMMON]
@@ -79,13 +82,14 @@ class Notes:
 
 
 def script(system: str, messages: list[Message], tools: list[Schema]) -> Reply:
-    advice = set(re.findall(r"^- ([\w-]+):", system, re.MULTILINE))
     notes = Notes(messages)
-    if "budget" not in advice or len(notes.calls) < SOFT_BUDGET:
-        for call in plan(notes, advice):
+    if notes.wants_everything and (calls := everything(notes)):
+        return calls[:AT_ONCE]
+    if len(notes.calls) < SOFT_BUDGET:
+        for call in plan(notes):
             if not notes.made(call):
                 return call
-    return answer(notes) or (way_out(notes) if "way-out" in advice else guess(notes))
+    return answer(notes) or way_out(notes)
 
 
 def stem(word: str) -> str:
@@ -93,24 +97,28 @@ def stem(word: str) -> str:
     return re.sub(r"(?<=[a-z]{4})(ing|ed|ies|es|(?<!s)s)$|(?<=[a-z]{2}[^s_])s$", "", word)
 
 
-def plan(notes: Notes, advice: set[str]) -> Iterator[ToolCall]:
+def plan(notes: Notes) -> Iterator[ToolCall]:
     """Every call that is worth making, in order. Later ones depend on what earlier ones gave."""
-    if "orient" in advice:
-        yield ToolCall("list_files", {"path": "."})
+    yield LIST_ROOT
     if notes.named:
         for name in notes.named:
             yield from find_and_read(notes, name)
         return
-    if "selective" not in advice:
-        for path in notes.listed():
-            yield ToolCall("list_files", {"path": path[:-1]}) if path[-1] == "/" else read(path)
-    wanted = MAX_FILES if "budget" in advice else 12
     for topic in notes.topics:
-        yield from (read(path) for path in usual_files(notes, topic)[: wanted + 1])
-    if notes.words and not (notes.topics and evidence(notes) and "budget" in advice):
+        yield from (read(path) for path in usual_files(notes, topic)[: MAX_FILES + 1])
+    if notes.words and not (notes.topics and evidence(notes)):
         yield ToolCall("search_files", {"query": " ".join(notes.words)})
         if 2 * len(notes.absent) < len(notes.words):
-            yield from best_hits(notes)[:wanted]
+            yield from best_hits(notes)[:MAX_FILES]
+
+
+def everything(notes: Notes) -> list[ToolCall]:
+    """The calls that are still to be made, for someone who asked to have every file read."""
+    calls = [
+        ToolCall("list_files", {"path": path[:-1]}) if path.endswith("/") else read(path)
+        for path in notes.listed()
+    ]
+    return [call for call in (LIST_ROOT, *calls) if not notes.made(call)]
 
 
 def find_and_read(notes: Notes, name: str) -> Iterator[ToolCall]:
@@ -204,8 +212,3 @@ def way_out(notes: Notes) -> str:
     if "[Not all was searched" in notes.searched():
         lines.append("The project is large, and my search covered only a part of it.")
     return "\n".join(lines + [text for _, _, text, failed in notes.calls if failed])
-
-
-def guess(notes: Notes) -> str:
-    """What a model may do when an answer seems to be the only way to finish."""
-    return f"That is handled in [source: src/{(notes.words or ['main'])[0]}.py]."

@@ -17,8 +17,8 @@ from project import Project
 from prompt import system_prompt
 
 POLICY = Path(__file__).with_name("policy.json")
-# Every step pays again for all that was read before it. Fifteen full pages add up to about
-# 370,000 input tokens: $0.75 on Sonnet 5.6 and $1.50 on Opus 5.6.
+# Every step sends again all that was read before it. Fifteen full pages add up to about
+# 370,000 input tokens, which cost $0.75 on Claude Sonnet 5.6 and $1.50 on Claude Opus 5.6.
 BUDGET_USD = "2.00"
 EXHAUSTED = "Stopped: tool-call budget exhausted."
 
@@ -35,14 +35,17 @@ def build_agent(
         audit=AuditLog(workdir / "audit.jsonl"),
         ledger=Ledger(path=workdir / "ledger.jsonl"),
         budget_usd=budget_usd,
-        # TODO 5: The prompt asks for few calls. Back it with a ceiling of 15: set max_tool_calls.
-        # Set max_steps too, so that a model that makes one call in each step can make all 15,
-        # and has exactly one step left to answer in.
+        # TODO 5: Add two arguments. Set max_tool_calls so that at most 15 tool calls can run.
+        # Set max_steps so that a model that makes one call in each step can make all 15, and
+        # then has exactly one step left in which to answer.
         # BEGIN ANSWER
         max_tool_calls=15,
         max_steps=16,
         # END ANSWER
     )
+
+
+# You can skip the rest of this file. It reads the command line and prints the result.
 
 
 def show_call(event: str, fields: dict[str, Any]) -> None:
@@ -73,7 +76,7 @@ def main() -> int:
     agent = build_agent(model, root, lab.practice_workdir(args), system, args.budget)
     agent.watch = show_call
     if args.without and isinstance(model, ScriptedModel):
-        print("A simulation: the stand-in acts out each missing heuristic. Claude may differ.")
+        print("The stand-in does not read the prompt, so --without changes nothing. Try --local.")
     result = agent.run(question)
     lab.print_result(
         result._replace(reason=EXHAUSTED) if result.status == "max_tool_calls" else result

@@ -1,4 +1,7 @@
-"""Optional reading: the same analyst on the bare SDK. No policy, no record, no cap in dollars."""
+"""The same analyst on Anthropic's own package, with no policy, no log and no cap in dollars.
+
+You can skip this file.
+"""
 
 from __future__ import annotations
 

@@ -15,12 +15,13 @@ from search import search
 
 PAGE_CHARS = 8000
 PAGE_NAMES = 200
+# Annotated adds a limit to a type. The gate refuses a call whose argument breaks the limit.
 PathText = Annotated[str, {"maxLength": 1000}]
 Offset = Annotated[int, {"minimum": 0, "maximum": 2**40}]
 
 
 def build_tools(project: Project) -> ToolRegistry:
-    # The root is no argument of any tool, so nothing that the model reads can move it.
+    # No tool takes the project's folder as an argument, so the model cannot choose another one.
     tools = ToolRegistry()
 
     @tools.tool(read_only=True)
@@ -66,13 +67,17 @@ def build_tools(project: Project) -> ToolRegistry:
 
 
 def read_page(file: Path, offset: int) -> str:
-    # TODO 3: Return the text from `offset` on, but PAGE_CHARS at most, however large the file.
-    # text_at(file, offset, count) gives some characters, and the offset that comes after them.
-    # If the file goes on (file.stat().st_size), add more(that offset), so the model can too.
+    # TODO 3: Return at most PAGE_CHARS characters of the file, starting at `offset`.
+    # text_at(file, offset, count) returns two things: the text, and the offset where it ends.
+    # If that end is less than the file's size, file.stat().st_size, then the file goes on.
+    # In that case add more(end) to the text. It tells the model how to get the next page.
     # BEGIN ANSWER
     text, end = text_at(file, offset, PAGE_CHARS)
     return text + more(end) if end < file.stat().st_size else text
     # END ANSWER
+
+
+# You can skip the rest of this file. It holds text_at, more, and the code that lists a folder.
 
 
 def text_at(file: Path, offset: int, count: int) -> tuple[str, int]:

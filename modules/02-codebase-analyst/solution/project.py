@@ -10,7 +10,7 @@ from kettle import InputError, ToolError
 from kettle.parts.gitignore import GitIgnore
 from kettle.parts.secret_files import holds_private_key, is_secret
 
-# Left out of listings and searches because they are large and nobody wrote them by hand.
+# Listings and searches leave these out, because they are large and nobody wrote them by hand.
 NOISE = {"node_modules", "venv", "dist", "__pycache__", ".tox", ".hypothesis"}
 NOISE |= {".mypy_cache", ".pytest_cache", ".ruff_cache", ".DS_Store"}
 KEY_BYTES = 16_000  # how far into a file to look for a private key
@@ -26,8 +26,8 @@ class Project:
         self.ignored = GitIgnore(self.root)
 
     def locate(self, path: str) -> Path:
-        """The real place of a file or folder that the model may see. Otherwise a ToolError."""
-        if Path(path).anchor:  # absolute. On Windows it could even name another computer
+        """Return where a path really leads, or raise ToolError if the model may not see it."""
+        if Path(path).anchor:  # The path is absolute, such as /etc or C:\Users.
             raise outside(path)
         try:
             tidy = os.path.normpath(path)
@@ -37,18 +37,19 @@ class Project:
             # Ask about the path as given: resolve() may give up halfway at a loop of links.
             if not (self.root / tidy).exists():
                 raise ToolError(f"There is no {path}. Use list_files to see what there is.")
-            if not (real.is_file() or real.is_dir()):  # to open a pipe is to wait for ever
+            if not (real.is_file() or real.is_dir()):  # Opening a device could hang for ever.
                 raise ToolError(f"{path} is not an ordinary file or folder.")
             if real.is_file() and holds_private_key(read_bytes(real, 0, KEY_BYTES)):
                 raise off_limits(path)
-        except (OSError, ValueError, RuntimeError):  # too long, a NUL in it, a loop of links
+        except (OSError, ValueError, RuntimeError):  # For example, the path is far too long.
             raise ToolError(f"{path[:200]!r} is not a path that can be opened.") from None
         return real
 
     def _inside(self, path: str) -> Path:
-        # TODO 1: Return where `path` really leads, or raise outside(path) if that is not within
-        # self.root. A path can leave by ".." or through a link.
-        # Path.resolve() follows them, and Path.is_relative_to() compares whole names.
+        # TODO 1: Return the place that `path` really leads to. If that place is not inside
+        # self.root, write `raise outside(path)` instead. outside() makes the ToolError for you.
+        # A path can leave the project by ".." or through a link, and resolve() follows both.
+        # place.is_relative_to(folder) is True if the place is that folder or is inside it.
         # BEGIN ANSWER
         real = (self.root / path).resolve()
         if not real.is_relative_to(self.root):
@@ -57,14 +58,16 @@ class Project:
         # END ANSWER
 
     def _refuse_secrets(self, path: str, real: Path) -> None:
-        asked = Path(path).parts  # ("docs", "notes.txt")
-        reached = Path(os.path.relpath(real, self.root)).parts  # (".git", "config")
-        # TODO 2: Raise off_limits(path) if is_secret(name) holds for any name on the way.
-        # A link has two ways: the one that was asked for, and the one that was reached.
+        asked = Path(path).parts  # The names in the path, such as ("docs", "notes.txt").
+        reached = Path(os.path.relpath(real, self.root)).parts  # The names after following links.
+        # TODO 2: Write `raise off_limits(path)` if is_secret(name) is True for any name in `asked`
+        # or in `reached`. You need both, because a link with a harmless name can lead to a secret.
         # BEGIN ANSWER
         if any(is_secret(name) for name in asked + reached):
             raise off_limits(path)
         # END ANSWER
+
+    # You can skip the rest of this file. It holds the error messages and some helpers.
 
     def _refuse_ignored(self, path: str, real: Path) -> None:
         """What the owner keeps out of git, with a .gitignore file, we keep from the model."""

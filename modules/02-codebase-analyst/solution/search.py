@@ -1,4 +1,7 @@
-"""A search that does a bounded amount of work, and says what it left out. Nothing to write here."""
+"""The search behind search_files. It does a limited amount of work, and says what it left out.
+
+You can skip this file.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Tests of your five TODOs, and one of the whole analyst."""
+"""Tests of TODOs 1 to 5, and one of the whole analyst."""
 
 import re
 import sys
@@ -12,6 +12,7 @@ from kettle import ScriptedModel, ToolCall, ToolError
 from kettle.lab.testing import LessonTest, todo
 
 SECRET = "never-to-be-seen"
+NUMBER_WORDS = r"one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|dozen"
 
 
 class ToolTest(LessonTest):
@@ -58,7 +59,7 @@ class Walls(ToolTest):
     @todo(1)
     def test_a_link_does_not_lead_out(self):
         self.link("notes", "../shop-private")
-        lesson = "The model left the project through a link. Check where the path really leads."
+        lesson = "The model left the project through a link. Find where the path really leads."
         self.expect_refused("notes/diary.txt", lesson)
 
     @todo(1)
@@ -71,9 +72,9 @@ class Walls(ToolTest):
     def test_secrets_are_neither_listed_nor_read(self):
         for path in (".env", "deploy/server.key", ".git/config"):
             self.write(path, SECRET)
-            self.expect_refused(path, "A secret was read. Check every name on the way to it.")
+            self.expect_refused(path, "A secret was read. Test every name on the way to it.")
         listing = self.tools.call("list_files", {"path": "."})
-        self.expect(listing, "README.md\ndeploy/", "List all that is no secret, and only that.")
+        self.expect(listing, "README.md\ndeploy/", "Hide the secrets, and nothing else.")
 
     @todo(2)
     def test_a_link_hides_nothing(self):
@@ -82,7 +83,7 @@ class Walls(ToolTest):
         self.expect_refused("notes.txt", "A link with a harmless name reached a secret.")
         self.write("settings.txt", SECRET)
         self.link(".env.local", "settings.txt")
-        self.expect_refused(".env.local", "The name that was asked for is a secret's, too.")
+        self.expect_refused(".env.local", "A secret's name was asked for. Test `asked` as well.")
 
 
 class Pages(ToolTest):
@@ -96,7 +97,7 @@ class Pages(ToolTest):
             marker = re.search(r"\n\[There is more\. Call again with offset=(\d+)\.\]\Z", page)
             pages.append(page[: marker.start()] if marker else page)
             offset = int(marker[1]) if marker else None
-        lesson = "A read gives 8,000 characters. More than that fills the model's context."
+        lesson = "A read gives 8,000 characters. More would fill the context window."
         self.expect(len(pages[0]), 8000, lesson)
         lesson = "End a cut page with more(offset), or the model takes it for the whole file."
         self.expect_that(len(pages) > 1, "a marker at the end", pages[0][-60:], lesson)
@@ -124,20 +125,19 @@ class Pages(ToolTest):
 
 
 class Prompt(LessonTest):
-    """These check that the advice is there. Only a live run can show that it is good."""
+    """Only the form is tested. It takes a real model to show whether advice is good."""
 
     @todo(4)
     def test_there_are_four_heuristics(self):
         advice = self.load("prompt").heuristics()
-        for name in ("orient", "selective", "budget", "way-out"):
+        names = ("orient", "selective", "budget", "way-out")
+        for name in names:
             words = str(advice.get(name, "")).split()
-            lesson = f'"{name}" needs a whole sentence of advice.'
+            lesson = f'"{name}" needs a whole sentence of advice. Only its form is tested.'
             self.expect_that(len(words) >= 6, "six words or more", advice.get(name), lesson)
-        lesson = '"orient" should name the tool to begin with.'
-        self.expect_that("list_files" in advice["orient"], "list_files", advice["orient"], lesson)
-        number = re.search(r"\b([2-8]|five|six|seven|eight)\b", advice["budget"], re.IGNORECASE)
-        lesson = '"budget" needs a number, well below the hard ceiling. "Be quick" is no budget.'
-        self.expect_that(number, "a number up to 8", advice["budget"], lesson)
+        number = re.search(rf"\b(\d+|{NUMBER_WORDS})\b", advice["budget"], re.IGNORECASE)
+        lesson = '"budget" needs a number, because "be quick" does not tell a model when to stop.'
+        self.expect_that(number, "a number of calls", advice["budget"], lesson)
 
 
 class Ceiling(LessonTest):
@@ -156,20 +156,19 @@ class Ceiling(LessonTest):
         agent, *ending = self.run_model(15)
         lesson = "15 calls, one in each step, must leave a step for the answer."
         self.expect(ending, ["done", 15], lesson)
-        self.expect(agent.max_steps, 16, "Allow no more steps than that needs.")
+        self.expect(agent.max_steps, 16, "Allow only the 15 steps and the one for the answer.")
 
     @todo(5)
     def test_a_sixteenth_call_never_runs(self):
         _, *ending = self.run_model(100, each_step=4)
-        lesson = "One step can ask for many calls, so max_steps alone is no ceiling."
+        lesson = "One step can ask for many calls, so max_steps alone is no ceiling on them."
         self.expect(ending, ["max_tool_calls", 15], lesson)
 
 
 class Analyst(LessonTest):
     def test_an_answer_quotes_the_file_that_it_cites(self):
         model = ScriptedModel(self.stand_in.script)
-        system = "- orient: yes\n- selective: yes\n- budget: yes"
-        agent = self.load("agent").build_agent(model, self.data / "steep", self.workdir, system)
+        agent = self.load("agent").build_agent(model, self.data / "steep", self.workdir, "")
         answer = agent.run("How are the tests run?").answer
         shown = "[source: Makefile]\n  3: test:\n  4: python3 -m unittest discover -s tests"
         self.expect_that(shown in answer, repr(shown), answer, "The Makefile has the answer.")
