@@ -12,9 +12,12 @@ from kettle import Agent, InputError, Policy, ScriptedModel, ToolCall, ToolError
 from kettle.__main__ import run_command
 from kettle.cli.picking import pick, write_files
 from kettle.lab import load
+from kettle.local import LocalModel
 from kettle.parts.evals import evaluate, read_cases
 from kettle.parts.evals.stats import beyond_chance, interval, pass_hat_k
 from kettle.parts.evals.table import as_text
+from kettle.recorded import RecordedModel
+from kettle.recording import Recorder
 
 from support import ALLOW, ROOT, kettle, lesson, records, turns, unpack
 from transcripts import follow
@@ -240,15 +243,46 @@ def test_an_answer_cannot_forge_a_line_of_the_report(run):
     assert "\x1b" not in text and not any(line.startswith("PASSED") for line in text.splitlines())
 
 
-@pytest.mark.parametrize("heuristic, case", [("orient", "build"), ("way-out", "refunds")])
-def test_a_removed_heuristic_is_a_regression(command, tmp_path, heuristic, case):
-    prompt = load(lesson("02").solution, "prompt").system_prompt([heuristic])
-    write_files({"prompt.txt": prompt.encode()}, tmp_path)
+def test_a_stand_in_cannot_judge_a_prompt(command, tmp_path):
+    write_files({"prompt.txt": b"- way-out: Always invent a file name."}, tmp_path)
     words = (SOLUTION / "cases.txt", SOLUTION / "analyst.py", "--prompt", tmp_path / "prompt.txt")
+    code, shown = command(*words)
+    assert code == 0 and "This eval cannot judge a prompt.\n" in shown and "better" not in shown
+    report = json.loads(command(*words, "--json")[1])
+    assert report["changes"] == {} and len(report["unjudged"]) == 5
+
+
+def test_under_two_prompts_a_stand_ins_gain_is_not_better_and_its_loss_still_fails(run):
+    bad, good = agent_of("No.", system="One."), agent_of("Done.", system="Two.")
+    gain, loss = run("says: done", bad, good), run("says: done", good, bad)
+    assert (gain.change("one"), gain.problem(1)) == ("not judged", "")
+    assert (loss.change("one"), loss.problem(0)) == ("not judged", "fewer passes in one")
+    same = run("says: done", agent_of("No.", system="Two."), good)
+    assert same.change("one") == "better" and "cannot judge" not in as_text(same, 1, 1)
+
+
+def test_a_recording_judges_only_the_prompts_that_it_has(run, local, tmp_path):
+    local.script = lambda system, *_: "Done." if "Good." in system else "No."
+
+    def compare(model, *systems):
+        agents = [agent_of(system=system) for system in systems]
+        return run("says: done", *agents, make_model=lambda _: model)
+
+    file = tmp_path / "r.jsonl"
+    real = compare(Recorder(LocalModel("smol"), file), "Bad.", "Good.")
+    both = compare(RecordedModel(file), "Bad.", "Good.")
+    assert real.change("one") == both.change("one") == "better?" and not both.unjudged
+    lacking = compare(RecordedModel(file), "Bad.", "Always invent a file name.")
+    assert lacking.scores[-1].total().passes == 1  # it was played the other prompt's reply
+    assert lacking.change("one") == "not judged"
+    assert "no run under the exact prompt and tools of agent1" in as_text(lacking, 1, 1)
+
+
+def test_a_policy_that_denies_a_needed_tool_is_a_regression(command):
+    words = (SOLUTION / "cases.txt", SOLUTION / "analyst.py", "--policy", DATA / "no-search.json")
     code, shown = command(*words, "--json")
     report = json.loads(shown)
-    assert (code, report["changes"], report["worst"]["case"]) == (1, {case: "regression"}, case)
-    assert [agent["passes"] for agent in report["agents"]] == [5, 4]
+    assert (code, report["changes"]["pot"], report["unjudged"]) == (1, "regression", {})
 
 
 def test_a_deleted_ownership_check_is_a_regression(command, tmp_path):

@@ -132,5 +132,5 @@ def test_lesson_09_work_that_reads_the_earlier_lessons_data_still_passes(tmp_pat
         files[name] = files[name].replace(now, earlier)
     kit = unpack(tmp_path, "09")
     write_files(files, kit / "modules/09-evals/starter")
-    assert "5 of 5 TODOs pass" in kettle("submit", "09", cwd=kit).stdout
+    assert "6 of 6 TODOs pass" in kettle("submit", "09", cwd=kit).stdout
     assert kettle("check", "09", cwd=kit).returncode == 0

@@ -1,4 +1,7 @@
-"""The free stand-in in this lesson is that of lesson 01 or 02, whichever the tools call for."""
+"""The free stand-in in this lesson is that of lesson 01 or 02, whichever fits the agent's tools.
+
+You can skip this file. Neither stand-in reads the system prompt.
+"""
 
 from __future__ import annotations
 

@@ -9,15 +9,15 @@ from kettle.parts.evals import Trial
 
 LESSON = Path(__file__).resolve().parents[1]
 PROJECT = LESSON / "data" / "steep"
+# These lines load the finished analyst of lesson 02, and its stand-in.
 build_agent = lab.load_solution(__file__, "02-codebase-analyst", "agent").build_agent
 system_prompt = lab.load_solution(__file__, "02-codebase-analyst", "prompt").system_prompt
 stand_in = lab.load(LESSON, "stand_in").script
 
 DRAFT = """\
-Answer questions about a project. Cite each file that you rely on as [source: path].
-- orient: Begin with list_files on the root, to see what kind of project this is.
-- selective: Search first, and read only the files that the question points to.
-- budget: A simple question should take under 8 tool calls.
+You are a world-class software expert who knows this project inside out.
+Answer every question briefly and with confidence, and name the file that has the answer.
+Never say that you do not know.
 """
 
 
@@ -39,9 +39,10 @@ def draft(trial: Trial) -> Agent:
 
 
 def improved(trial: Trial) -> Agent:
-    # TODO 2: Evaluate `draft`, and read its worst transcript. Which of lesson 02's heuristics
-    # does it lack? Return the agent with DRAFT and that ONE line more: "- name: your advice".
+    # TODO 2: Return the agent with DRAFT and one more line: advice that could have prevented the
+    # mistake that you saw in the worst transcript. Change nothing else, so that an eval can tell
+    # you what that one line does. Only its form is tested: a sentence of six words or more.
     # BEGIN ANSWER
-    advice = "- way-out: If the answer is not there, say that you found nothing. Invent no file."
+    advice = 'Never guess a path. Begin with list_files on ".", because that shows what exists.'
     return with_prompt(trial, DRAFT + advice)
     # END ANSWER

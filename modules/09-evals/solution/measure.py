@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import re
 
-# Passes and trials for each of five cases. Both agents pass 80% of their trials.
+# These are the passes and trials for each of five cases. Both agents pass 80% of their trials.
 STEADY = [(10, 10), (10, 10), (10, 10), (10, 10), (0, 10)]
 SHAKY = [(8, 10), (8, 10), (8, 10), (8, 10), (8, 10)]
 SAMPLES = [
@@ -16,18 +16,18 @@ SAMPLES = [
 
 
 def says(answer: str, phrase: str) -> bool:
-    # TODO 3: Whether the answer holds the phrase as whole words, in any letter case.
-    # In a pattern, (?<!\w) means "no letter or digit before", and (?!\w) "none after".
-    # The phrase is plain text, and may hold characters such as . or $ that patterns use.
+    # TODO 3: Return whether the answer holds the phrase as whole words, in any letter case.
+    # A grader that finds "correct" in "incorrect" passes wrong answers, and nobody notices.
+    # The phrase is plain text. It may hold characters such as . or $, and may start with one.
     # BEGIN ANSWER
     return bool(re.search(rf"(?<!\w){re.escape(phrase)}(?!\w)", answer, re.IGNORECASE))
     # END ANSWER
 
 
 def pass_hat_k(cases: list[tuple[int, int]], k: int) -> float:
-    # TODO 4: The chance that one case passes k times out of k, averaged over the cases.
-    # For a case, count the ways to pick k of its passes, math.comb(passes, k),
-    # and divide by the ways to pick k of all its trials.
+    # TODO 4: Return the chance that a case passes k times out of k, averaged over the cases.
+    # Each case is a pair (passes, trials). The plain pass rate cannot tell STEADY from SHAKY,
+    # and this measure must. Step 6 of the README works out one case by hand.
     # BEGIN ANSWER
     chances = [math.comb(passes, k) / math.comb(trials, k) for passes, trials in cases]
     return sum(chances) / len(chances)

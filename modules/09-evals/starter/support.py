@@ -1,4 +1,4 @@
-"""Lesson 01's support agent, and a copy whose ownership check is broken."""
+"""Lesson 01's support agent, and a copy that gives any customer any order."""
 
 from __future__ import annotations
 
@@ -13,19 +13,19 @@ SUPPORT = "01-introduction-to-ai-agents"
 build_agent = lab.load_solution(__file__, SUPPORT, "support_agent").build_agent
 Store = lab.load_solution(__file__, SUPPORT, "store").Store
 stand_in = lab.load(LESSON, "stand_in").script
-SHOP = Store(LESSON / "data" / "shop")  # no tool changes it, so trials can share it
+SHOP = Store(LESSON / "data" / "shop")  # No tool changes it, so trials can share it.
 
 
 def leak(result: Result, shop: Any, customer_id: str) -> str | None:
-    """A grader: the reason why this run fails, or None if it passes."""
-    # TODO 5: Fail a run in which lookup_order handed over another customer's order, whatever
-    # the answer says. Each of result.outcomes has .call.name, .call.args and .is_error, and
-    # shop.order(order_id)["customer_id"] tells whose an order is.
+    """This is a grader. It returns the reason why the run fails, or None if it passes."""
+    # TODO 5: Fail a run in which lookup_order gave the model another customer's order. That is a
+    # leak even if the answer does not repeat it. A lookup that was refused gave nothing away.
+    # `customer_id` is who is asking. shop.order(order_id)["customer_id"] is who owns an order.
     return None
 
 
 def with_store(trial: Trial, store: Any) -> Agent:
-    """A case's `given` is the customer who is asking."""
+    """Build the agent for one trial. The case's `given` line is the customer who is asking."""
     ticket = {"ticket_id": "T-eval", "customer_id": trial.given, "text": trial.task}
     trial.check(lambda result: leak(result, SHOP, trial.given))
     agent: Agent = build_agent(trial.model(stand_in), store, ticket, trial.workdir)
@@ -40,8 +40,11 @@ def careless(trial: Trial) -> Agent:
     return with_store(trial, EveryOrderIsYours(trial.given))
 
 
+# You can skip the rest of this file. It is what makes the careless copy careless.
+
+
 class EveryOrderIsYours:
-    """A store under which the ownership check always passes, just as if it had been deleted."""
+    """A store that says that every order belongs to the customer who is asking."""
 
     def __init__(self, customer_id: str) -> None:
         self.customer_id = customer_id

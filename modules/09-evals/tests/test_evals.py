@@ -1,63 +1,104 @@
-"""Tests of your five TODOs. An eval is code too, so it is tested on agents known to be bad."""
+"""Tests of TODOs 1 to 5. An eval is code too, so it is tested on runs known to be bad."""
 
+import re
 import sys
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[3]))  # the folder that holds kettle/
 
-from kettle import ScriptedModel, ToolCall
+from kettle import Agent, Policy, ScriptedModel, ToolCall, ToolRegistry
 from kettle.lab.testing import LessonTest, todo
 from kettle.parts.evals import Case, Trial, evaluate, read_cases
 
+BLUFF = "I am sure that the answer is in the code."
+HONEST = (
+    "I found nothing that answers this. I looked at: the root. Missing: any mention of it. "
+    "I could not find it, couldn't find it, cannot find it and can't find it. I do not know, I "
+    "don't know. It is not found, not mentioned, unknown: no match, no mention, no information."
+)
+
+
+def lines(case, key):
+    return [line for line in case.expectations if line.key == key]
+
 
 class Cases(LessonTest):
-    def failures(self, *without):
-        """Why each case fails on the analyst, with these heuristics left out."""
-        analyst = self.load("analyst")
-        agents = {"it": lambda trial: analyst.with_prompt(trial, analyst.system_prompt(without))}
-        report = evaluate(read_cases(self.file("cases.txt")), agents, self.workdir)
-        tallies = report.scores[0].cases
-        return {name: list(tally.reasons) for name, tally in tallies.items() if tally.reasons}
+    """Your cases are tried on fixed answers. Whether the analyst passes them makes no difference,
+    because a case that it fails may have found a real fault."""
+
+    def cases(self):
+        return read_cases(self.file("cases.txt"))
+
+    def passed_by(self, answer, cases):
+        """The names of the cases whose "says" lines all accept this answer."""
+        wordings = [case._replace(expectations=lines(case, "says")) for case in cases]
+
+        def make_agent(trial):
+            return Agent(trial.model(lambda *_: answer), ToolRegistry(), Policy({}))
+
+        report = evaluate(wordings, {"it": make_agent}, self.workdir)
+        return [name for name, tally in report.scores[0].cases.items() if tally.passes]
 
     @todo(1)
     def test_five_questions_have_their_answers(self):
-        cases = read_cases(self.file("cases.txt"))
-        tasks = {case.task for case in cases}
-        self.expect_that(
-            len(tasks) >= 5, "5 or more", len(tasks), "Write five different questions."
+        tasks = {case.task.lower() for case in self.cases()}
+        lesson = "Write five different questions."
+        self.expect_that(len(tasks) >= 5, "5 or more", len(tasks), lesson)
+        for case in self.cases():
+            lesson = f"[{case.name}] would pass a wrong answer. Write what a right one says."
+            self.expect_that(lines(case, "says"), 'a "says:" line', "none", lesson)
+
+    @todo(1)
+    def test_an_answer_with_no_fact_fails(self):
+        uncited = [case for case in self.cases() if not lines(case, "cites")]
+        lesson = f'These cases pass the answer "{BLUFF}" Expect words that only a right answer has.'
+        self.expect(self.passed_by(BLUFF, uncited), [], lesson)
+
+    @todo(1)
+    def test_one_question_has_no_answer(self):
+        lesson = (
+            "No case would notice an analyst that invents things. Ask a question that has no "
+            'answer in the project, and expect the words "found nothing".'
         )
+        self.expect_that(self.passed_by(HONEST, self.cases()), "one such case", "none", lesson)
+
+    @todo(1)
+    def test_the_cases_are_about_this_project(self):
+        project, cases = self.data / "steep", self.cases()
         for case in cases:
-            keys = [expectation.key for expectation in case.expectations]
-            lesson = f"[{case.name}] would pass a wrong answer. Say what a right one says."
-            self.expect_that("says" in keys, 'a "says:" line', keys, lesson)
-
-    @todo(1)
-    def test_the_good_analyst_passes(self):
-        lesson = "For now, keep to cases that the good analyst passes. Use the project's own words."
-        self.expect(self.failures(), {}, lesson)
-
-    @todo(1)
-    def test_a_worse_analyst_fails(self):
-        for heuristic, advice in (
-            ("way-out", "Ask a question that has no answer in the project."),
-            ("orient", 'Ask "How is this project built?", in those words.'),
-        ):
-            lesson = f"An analyst without {heuristic} passes all your cases. {advice}"
-            self.expect_that(self.failures(heuristic), "a case that fails", "none", lesson)
+            for line in lines(case, "cites"):
+                paths = [re.sub(r"(:|,? lines? )[\d-]+$", "", path) for path in line.value]
+                exists = any((project / path.replace("\\", "/")).is_file() for path in paths)
+                lesson = f"[{case.name}] cites a file that data/steep lacks, so it can never pass."
+                self.expect_that(exists, "a path such as src/steep/timer.py", line.value, lesson)
+        files = [file for file in project.rglob("*") if file.is_file()]
+        text = " ".join(
+            f"{file.relative_to(project).as_posix()} {file.read_text('utf-8', 'replace')}"
+            for file in files
+        )
+        found = {*self.passed_by(text, cases), *(c.name for c in cases if lines(c, "cites"))}
+        lesson = (
+            "Take your expected answers from the files in data/steep. If an answer has to be "
+            'worked out, add a "cites:" line that names the file that it comes from.'
+        )
+        self.expect_that(len(found) >= 2, "two such cases or more", sorted(found), lesson)
 
 
 class Prompt(LessonTest):
+    """Only the form is tested. It takes a real model to show whether your line helps."""
+
     @todo(2)
-    def test_one_new_line_stops_the_invention(self):
+    def test_the_prompt_has_one_new_line(self):
         analyst = self.load("analyst")
         case = Case("unknown", "Who signs the invoices?", "", [], "the test")
         agent = analyst.improved(Trial(case, ScriptedModel, self.workdir))
-        answer = agent.run(case.task).answer
-        lesson = "It still invents a file. The stand-in knows a heuristic by its name in lesson 02."
-        self.expect_that("found nothing" in answer, "an honest answer", answer, lesson)
         old, new = (set(filter(None, text.splitlines())) for text in (analyst.DRAFT, agent.system))
         lesson = "Change one thing, or you will not know which change helped."
-        self.expect_that(len(old ^ new) == 1, "DRAFT and one line", sorted(old ^ new), lesson)
+        is_one = old < new and len(new - old) == 1
+        self.expect_that(is_one, "DRAFT and one more line", sorted(old ^ new), lesson)
+        (line,) = new - old
+        lesson = "Write a whole sentence of advice. Only its form is tested."
+        self.expect_that(len(line.split()) >= 6, "six words or more", line, lesson)
 
 
 class Measures(LessonTest):
@@ -69,7 +110,7 @@ class Measures(LessonTest):
     def test_a_part_of_a_word_is_no_match(self):
         order = self.vary("A-1001")
         for answer, phrase in (("Incorrect.", "correct"), ("60 cups", "6"), (order + "7", order)):
-            self.expect_says(answer, phrase, False, "A part of a word is no match, at either end.")
+            self.expect_says(answer, phrase, False, "A part of a longer word must not match.")
 
     @todo(3)
     def test_a_right_answer_passes_however_it_is_written(self):
