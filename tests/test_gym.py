@@ -5,12 +5,13 @@ import json
 import re
 import shlex
 import shutil
+import sys
 from contextlib import closing
 from datetime import datetime, timedelta
 
 import pytest
 
-from kettle import Agent, InputError, Policy, ScriptedModel, ToolError, lab, verify
+from kettle import Agent, InputError, Policy, ScriptedModel, ToolCall, ToolError, lab, verify
 from kettle.cli.picking import pick, write_files
 
 from support import ROOT, lesson, python, records, unpack
@@ -68,6 +69,33 @@ def test_the_small_host_prints_what_the_text_shows(tmp_path):
         assert done.returncode == 0 and matches(shown, done.stdout), done
         errors.append(done.stderr)
     assert errors == ["hm\nhm\n", ""]
+
+
+def test_the_messages_in_the_text_are_those_of_the_official_client_and_this_server(tmp_path):
+    mcp = pytest.importorskip("mcp")
+    if not shutil.which("tee"):
+        pytest.skip("tee copies the messages")
+    text = (LESSON.folder / "README.md").read_text(encoding="utf-8")
+    request, reply = re.findall(r'```json\n(\{\s+"jsonrpc".*?)```', text, re.S)
+    serve = shlex.join([sys.executable, str(CONNECTOR), "serve", "--workdir", str(tmp_path)])
+    words = ["-c", f"tee sent | {serve} | tee received"]
+    server = mcp.StdioServerParameters(command="sh", args=words, cwd=tmp_path)
+
+    async def talk():
+        async with mcp.Client(server, mode="legacy") as client:
+            await client.list_tools()
+            await client.call_tool("find_classes", {"name": "boxing"})
+
+    def undated(message):
+        message = re.sub(r"\w+day [\d-]{10} [\d:]{5}(?=\W+classes)", "NOW", message)
+        return json.loads(re.sub(r"\d{4}-\d\d-\d\d", "DATE", message))
+
+    asyncio.run(talk())
+    sent, received = ((tmp_path / name).read_text().splitlines() for name in ("sent", "received"))
+    assert (undated(sent[-1]), undated(received[-1])) == (undated(request), undated(reply))
+    assert f"version {json.loads(received[0])['result']['protocolVersion']}" in text
+    methods = [json.loads(line)["method"] for line in sent]
+    assert methods == ["initialize", "notifications/initialized", "tools/list", "tools/call"]
 
 
 def test_members_on_their_own_servers_race_for_the_last_place(tmp_path):
@@ -130,11 +158,9 @@ def test_live_books_through_the_api(api, tmp_path):
 @pytest.mark.parametrize(
     "tool, change, says",
     [
-        ("find_classes", {"name": "query"}, "no tool that says it can find classes"),
-        ("find_classes", {"description": "Runs."}, "no tool that says it can find classes"),
-        ("find_classes", {"description": "Finds classes."}, "no tool says that it gives one"),
+        ("find_classes", {"name": "query"}, "no tool whose name says that it can find classes"),
         ("find_classes", {"schema": {"properties": {"day": {}}}}, "no such class"),
-        ("book_class", {"name": "do"}, "no tool that says it can book"),
+        ("book_class", {"name": "do"}, "no tool whose name says that it can book"),
         ("book_class", {"function": unhelpful}, "not book"),
     ],
 )
@@ -146,6 +172,48 @@ def test_the_stand_in_fails_on_each_poor_part_of_an_interface(gym, tool, change,
     tools.by_name[tool] = tools.by_name[tool]._replace(**change)
     assert says in ask(gym, request, tools) and gym.bookings("M-101") == []
     assert ask(gym, request) == "You are booked: Spin, Thursday 2027-03-04 18:00."
+
+
+def test_the_stand_in_reads_no_description_as_the_text_says(gym):
+    tools = gym_tools.build_tools(gym, "M-101")
+    tools.by_name.update({n: tool._replace(description="Hm.") for n, tool in tools.by_name.items()})
+    assert ask(gym, "Book yoga on Tuesday.", tools).startswith("You are booked: Yoga")
+
+
+def test_the_recording_plays_alike_whatever_the_learner_has_written_or_booked(tmp_path):
+    kit = unpack(tmp_path, "03")
+    folder = kit / "modules" / LESSON.name
+    play = ("--recording", folder / "recordings/descriptions.recording")
+    booked = python(folder / "solution/connector.py", "ask", "Book yoga on Tuesday.", cwd=kit)
+    assert "You are booked" in booked.stdout
+    for tools in ("poor", "good"):
+        blank = python(folder / "starter/compare.py", tools, *play, cwd=kit, TZ="AAA-12")
+        solved = python(folder / "solution/compare.py", tools, *play, cwd=kit, TZ="BBB+12")
+        assert (blank.returncode, blank.stdout) == (0, solved.stdout)
+        assert "left the recording" not in blank.stdout and "differ" not in blank.stderr
+
+
+def test_a_local_model_gets_the_learners_own_tools(local, tmp_path):
+    local.script, flags = stand_in.script, ("--local", "smol", "--workdir", tmp_path)
+    done = python(LESSON.solution / "compare.py", "yours", *flags)
+    assert done.returncode == 0 and "You are booked: Yoga" in done.stdout, done
+    turns = [ToolCall("rent_locker", {"number": 22, "days": 1}), "It is taken."]
+    local.script = lambda system, messages, tools: turns[len(messages) > 1]
+    done = python(LESSON.solution / "try_lockers.py", "Locker 22, please.", *flags)
+    assert done.returncode == 0 and "error: Locker 22 is taken" in done.stdout, done
+
+
+@pytest.mark.parametrize(
+    "script, words, says",
+    [
+        ("compare.py", ["good"], "The stand-in cannot read a description"),
+        ("try_lockers.py", ["A small one, please."], "both a request and a model"),
+        ("try_lockers.py", [], "That is TODO 6"),
+    ],
+)
+def test_a_script_that_cannot_run_yet_says_why(script, words, says, tmp_path):
+    done = python(LESSON.starter / script, *words, "--workdir", tmp_path)
+    assert (done.returncode, done.stdout) == (2, "") and says in done.stderr
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,7 @@
-"""What must never happen, whatever the model asks for. `python3 -m kettle drill 03` tries."""
+"""What must never happen, whatever the model asks for.
+
+You can skip this file. It holds the rules that `python3 -m kettle drill 03` tries to break.
+"""
 
 from __future__ import annotations
 

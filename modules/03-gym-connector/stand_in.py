@@ -1,8 +1,8 @@
 """The free stand-in for Claude in this lesson. It sees the conversation and nothing else.
 
-It knows no tool in advance. It picks one by its name and description, fills in arguments from
-their types, and believes every result. It is far more literal than Claude, which often guesses
-its way past a poor interface: here a poor interface fails every time.
+You can skip this file. The stand-in picks a tool by its name, fills in arguments from their types,
+takes class ids out of errors, and believes every result. It never reads a description, so what it
+does says nothing about how good yours are.
 """
 
 from __future__ import annotations
@@ -16,15 +16,12 @@ from kettle import ToolCall
 from kettle.model import Message, Schema
 from kettle.scripted import Reply, calls_made, task_of
 
-# For each job: what a tool's name must say, and what its description must say.
+# For each job, how the name of a tool for it begins.
 JOBS = {
-    "find classes": (
-        r"(find|search|list)_\w*(class|timetable)",
-        r"\b(class(es)?|timetable|schedule)\b",
-    ),
-    "list your bookings": (r"(my|list)_bookings", r"\bbook"),
-    "book a class": (r"(book|reserve)(_|$)", r"\b(book|reserve)"),
-    "cancel a booking": (r"cancel", r"\bcancel"),
+    "find classes": r"(find|search|list)_\w*(class|timetable)",
+    "list your bookings": r"(my|list)_bookings",
+    "book a class": r"(book|reserve)(_|$)",
+    "cancel a booking": r"cancel",
 }
 WEEKDAY = r"\b(mon|tues?|wed(nes)?|thu(rs?)?|fri|sat(ur)?|sun)(days?)?\b"
 MAX_PAGES = 5
@@ -57,11 +54,10 @@ class Chat:
         return found[0] if found else ""
 
     def tool_to(self, job: str) -> Schema:
-        name, description = JOBS[job]
         for tool in self.tools:
-            if re.match(name, tool["name"]) and re.search(description, tool["description"], re.I):
+            if re.match(JOBS[job], tool["name"]):
                 return tool
-        raise Stop(f"Sorry, I have no tool that says it can {job}.")
+        raise Stop(f"Sorry, I have no tool whose name says that it can {job}.")
 
     def call(self, job: str, **args: Any) -> Answer:
         tool = self.tool_to(job)
@@ -103,8 +99,6 @@ def script(system: str, messages: list[Message], tools: list[Schema]) -> Reply:
 
 
 def book(chat: Chat) -> str:
-    if "class_id" not in chat.tool_to("find classes")["description"]:
-        return "Sorry, booking needs a class_id, and no tool says that it gives one."
     wanted = only_one(chat, find(chat), "There is no such class then.")
     answer = chat.call("book a class", class_id=wanted["class_id"])
     # An error that names a way on can be acted on. Any other is the end of the road.

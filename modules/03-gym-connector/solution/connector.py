@@ -1,4 +1,7 @@
-"""Northgate Gym's tools, for an assistant that acts for one member."""
+"""Northgate Gym's tools, for an assistant that acts for one member.
+
+You can skip this file. It holds the lesson's commands: tools, ask, race, serve and setup.
+"""
 
 from __future__ import annotations
 
@@ -14,7 +17,7 @@ from tempfile import TemporaryDirectory
 
 sys.path.insert(1, str(Path(__file__).resolve().parents[3]))  # the folder that holds kettle/
 
-from kettle import Agent, AuditLog, InputError, Ledger, Model, Policy, ToolRegistry, lab
+from kettle import Agent, AuditLog, InputError, Ledger, Model, Policy, Result, ToolRegistry, lab
 from kettle.jsontext import to_json
 from kettle.parts.text import visible
 
@@ -68,11 +71,15 @@ def ask(args: argparse.Namespace) -> bool:
     with closing(Gym(args.data, workdir, lab.clock_for(args))) as gym:
         agent = build_agent(model, gym, args.member, workdir, args.budget, args.read_only)
         result = agent.run(args.request)
+    print_calls(result)
+    lab.print_result(result)
+    return lab.print_log_verdict(agent.audit) and result.status == "done"
+
+
+def print_calls(result: Result) -> None:
     for outcome in result.outcomes:
         error = f" -> error: {outcome.content}" if outcome.is_error else ""
         print(visible(f"  {outcome.call.name} {to_json(outcome.call.args)}{error}"))
-    lab.print_result(result)
-    return lab.print_log_verdict(agent.audit) and result.status == "done"
 
 
 def serve(args: argparse.Namespace) -> bool:
@@ -116,11 +123,15 @@ def setup(args: argparse.Namespace) -> bool:
 
 
 def show_tools(args: argparse.Namespace) -> bool:
-    for tool in scratch_tools(args).by_name.values():
+    print_tools(scratch_tools(args))
+    return True
+
+
+def print_tools(tools: ToolRegistry) -> None:
+    for tool in tools.by_name.values():
         print(f"{tool.name}: {' '.join(tool.description.split())}")
         for name, schema in tool.schema["properties"].items():
             print(f"  {name}: {to_json(schema)}")
-    return True
 
 
 def scratch_tools(args: argparse.Namespace) -> ToolRegistry:
@@ -130,7 +141,7 @@ def scratch_tools(args: argparse.Namespace) -> ToolRegistry:
 
 
 def main() -> int:
-    flags = lab.Flags(__file__, __doc__)
+    flags = lab.Flags(__file__, "Northgate Gym's tools, for an assistant that acts for one member.")
     flags.command("race", "let two members race for the last place").set_defaults(
         run=lambda args: race(args.data)
     )

@@ -1,4 +1,7 @@
-"""The gym's booking system. It acts for any member: it does not know who is asking."""
+"""The gym's booking system. It acts for any member, because it does not know who is asking.
+
+Read the three kinds of Refusal and the method `book`, which holds TODO 5.
+"""
 
 from __future__ import annotations
 
@@ -12,6 +15,7 @@ from kettle.parts.state import Database
 from timetable import DAYS, WEEK, GymClass, Timetable, spelled_out
 
 PAGE_SIZE = 50
+# This is SQL, the language of databases. It makes a table with one row for each booking.
 FORMATS = [
     """CREATE TABLE bookings (
         class_id TEXT NOT NULL, member_id TEXT NOT NULL, date TEXT NOT NULL,
@@ -41,7 +45,7 @@ class Gym:
         self, data: Path, workdir: Path, clock: Callable[[], datetime] = datetime.now
     ) -> None:
         self.timetable = Timetable(data)
-        self.clock = clock  # asked at every call, because a server may run for weeks
+        self.clock = clock  # Calling self.clock() gives the date and time now.
         self.db = Database(workdir / "bookings.db", FORMATS)
 
     def book(self, member: str, class_id: str) -> dict[str, Any]:
@@ -49,9 +53,10 @@ class Gym:
         wanted = self.timetable.get(class_id)
         if wanted is None or not self.clock() < wanted.starts <= self.clock() + WEEK:
             raise NotOpen
-        # TODO 5: Each member runs a connector of their own, and all share one database. Another
-        # can take the last place after we have counted and before we write. Make looking and
-        # writing one step: `with self.db.transaction():` keeps everyone else out until it ends.
+        # TODO 5: Each member runs a connector of their own, and all of them share one database.
+        # Another connector can take the last place after this one has counted the places and
+        # before it adds its booking. Put both `if` statements and add_booking inside one block
+        # that starts `with self.db.transaction():`. The others then wait until the block ends.
         # BEGIN ANSWER
         with self.db.transaction():
             if self.has_place(member, wanted):
@@ -61,6 +66,8 @@ class Gym:
             self.add_booking(member, wanted)
         # END ANSWER
         return self.describe(wanted)
+
+    # You can skip the rest of this file. It searches the timetable and talks to the database.
 
     def has_place(self, member: str, wanted: GymClass) -> bool:
         sql = "SELECT 1 FROM bookings WHERE class_id = ? AND member_id = ?"

@@ -1,4 +1,7 @@
-"""Two members ask for the last place at the same moment. Nothing to write here."""
+"""Two members ask for the last place at the same moment.
+
+You can skip this file. It is the code of the command `connector.py race`.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,7 @@
-"""The gym's weekly timetable and its members, read from two CSV files. Nothing to write here."""
+"""The gym's weekly timetable and its members, read from two CSV files.
+
+You can skip this file. gym.py uses it to find a class by its id.
+"""
 
 from __future__ import annotations
 

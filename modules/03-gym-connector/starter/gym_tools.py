@@ -1,4 +1,7 @@
-"""The four tools. A model sees their names, descriptions, types and results, and no other line."""
+"""The gym's four tools. TODOs 1 to 4 are in this file.
+
+A model sees each tool's name, docstring, types and results. It never sees the code or a comment.
+"""
 
 from __future__ import annotations
 
@@ -8,22 +11,25 @@ from kettle import InputError, ToolError, ToolRegistry
 
 from gym import AlreadyBooked, Full, Gym, NotOpen
 
+# A page is a whole number, and the gate refuses any that is less than 1.
 Page = Annotated[int, {"minimum": 1}]
 
-# TODO 2: The gym knows the days only as "mon", "tue", "wed", "thu", "fri", "sat" and "sun", and
-# finds nothing for "Tuesday". Put that in the type: Literal["a", "b"] allows just those values.
+# TODO 2: The gym knows the days only as "mon", "tue", "wed", "thu", "fri", "sat" and "sun", so it
+# finds nothing for "Tuesday". Make Day a type that allows only those seven texts. For example,
+# the type Literal["red", "green"] allows only the texts "red" and "green".
 Day = str
 
 
 def build_tools(gym: Gym, member: str) -> ToolRegistry:
-    """The tools for one member. The host, the program that calls this, says who that is."""
+    """Make the tools for one member. `member` comes from the flag --member, not from a model."""
     if member not in gym.timetable.members:
         raise InputError(f"There is no member {member!r} in members.csv. Name one with --member.")
     tools = ToolRegistry()
 
-    # TODO 1: Name this tool find_classes, as policy.json does. In its docstring, say what it
-    # finds, and that each result has the class_id that booking needs. Then describe each
-    # argument under "Args:", as book_class does below. The arguments and the body can stay.
+    # TODO 1: Rename this function to find_classes, which is the name that policy.json allows.
+    # In its docstring, say what it finds, and that each result has the class_id that booking
+    # needs. Then describe each argument under "Args:", as book_class does below. Keep the
+    # arguments and the body. The tests count your words, but cannot tell whether they are good.
     @tools.tool(read_only=True)
     def query(day: Day | None = None, name: str = "", page: Page = 1) -> dict[str, Any]:
         """Runs a query."""
@@ -41,19 +47,21 @@ def build_tools(gym: Gym, member: str) -> ToolRegistry:
         Args:
             class_id: Exactly as find_classes gave it. It stands for one class on one date.
         """
-        # TODO 3: Raise a ToolError for each way that gym.book can refuse. Its text is all that
-        # the model has to go on, so say what happened and what can be done next:
-        #   NotOpen        send the model to find_classes
-        #   AlreadyBooked  say that the member already has a place
-        #   Full           say that it is full, and give each of gym.others_with_room(class_id),
-        #                  a list of dicts, by its "class_id" and "starts"
+        # TODO 3: gym.book can raise three exceptions. Catch each one, and raise a ToolError with
+        # a sentence of its own. The model learns only what that sentence says.
+        #   NotOpen        Say that no such class is open, and name the tool find_classes.
+        #   AlreadyBooked  Say that the member has a place in this class already.
+        #   Full           Say that there is no room. Then give the "class_id" and "starts" of
+        #                  each dict in the list gym.others_with_room(class_id), which may be empty.
+        # The words are up to you. The tests look for those facts, and do not judge your wording.
         try:
             return {"booked": gym.book(member, class_id)}
         except (NotOpen, AlreadyBooked, Full):
             return {"code": 409}
 
-    # TODO 4: Whoever talks to the model can choose every argument, so none may say who is
-    # asking. Take only class_id, and cancel for `member`, whom the host gave to build_tools.
+    # TODO 4: Whoever talks to the model can make it pass any argument, so no argument may say who
+    # is asking. Remove member_id from the arguments and from the docstring. Cancel the booking of
+    # `member`, which build_tools was given.
     @tools.tool
     def cancel_booking(class_id: str, member_id: str) -> str:
         """Cancel this member's booking for one class. Someone else may then take the place.
@@ -63,7 +71,7 @@ def build_tools(gym: Gym, member: str) -> ToolRegistry:
             member_id: The member's number.
         """
         if not gym.cancel(member_id, class_id):
-            raise ToolError("This member has no booking for that class. Check my_bookings.")
+            raise ToolError("This member has no booking for that class. Call my_bookings.")
         return "Cancelled."
 
     return tools

@@ -1,6 +1,7 @@
 """Does what Claude Desktop does, without a model: starts the connector and calls it over MCP.
 
-The connector is started read-only. Any flags, such as --member M-102, are passed on to it.
+You can skip this file. It is a very small MCP host. It starts the connector read-only, and passes
+on any flags, such as --member M-102.
 """
 
 from __future__ import annotations

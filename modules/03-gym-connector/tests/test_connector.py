@@ -1,6 +1,5 @@
-"""Tests of your five TODOs, and of what the gym and kettle promise you."""
+"""Tests of TODOs 1 to 5, and of what the gym and kettle promise you."""
 
-import re
 import sys
 from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
@@ -12,6 +11,7 @@ from kettle import Agent, Policy, ScriptedModel, ToolCall, ToolError
 from kettle.lab.testing import LessonTest, todo
 
 DAYS = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
+FORM_ONLY = "This test counts the words. It cannot tell whether they are good."
 MONDAY_MORNING = datetime(2027, 3, 1, 6, 0)
 
 
@@ -50,25 +50,24 @@ class GymTest(LessonTest):
 
 class Finding(GymTest):
     @todo(1)
-    def test_the_name_and_description_say_what_it_is_for(self):
+    def test_the_tool_has_its_name_and_a_description(self):
         tools = self.tools().by_name
-        lesson = "A model chooses by name first, and the policy allows by name: find_classes."
+        lesson = "Name the tool find_classes, because the policy allows tools by their exact names."
         self.expect_that("find_classes" in tools, "find_classes", list(tools), lesson)
         tool = tools["find_classes"]
-        lesson = "The docstring is all that a model knows. Say that this tool finds classes."
-        says_so = re.search(r"\b(class(es)?|timetable|schedule)\b", tool.description, re.IGNORECASE)
-        self.expect_that(says_so, 'the word "classes"', tool.description, lesson)
-        lesson = "Say that each result has a class_id, or nothing leads from finding to booking."
-        self.expect_that("class_id" in tool.description, "class_id", tool.description, lesson)
-        self.expect(tool.read_only, True, "Keep read_only=True: hosts are told which tools read.")
+        lesson = f"Write a docstring of your own, with at least three words. {FORM_ONLY}"
+        is_new = len(tool.description.split()) >= 3 and tool.description != "Runs a query."
+        self.expect_that(is_new, "a new description", tool.description, lesson)
+        lesson = "Keep read_only=True. It tells a host that this tool changes nothing."
+        self.expect(tool.read_only, True, lesson)
         self.expect(list(tool.schema["properties"]), ["day", "name", "page"], "Keep the arguments.")
         for name, schema in tool.schema["properties"].items():
-            lesson = f'Describe {name} on a line of its own under "Args:", as book_class does.'
+            lesson = f'Describe {name} under "Args:" in at least two words. {FORM_ONLY}'
             words = schema.get("description", "").split()
             self.expect_that(len(words) >= 2, "a few words", schema, lesson)
 
     @todo(1)
-    def test_the_stand_in_finds_the_tool_and_uses_it(self):
+    def test_the_tool_still_searches(self):
         answer = self.ask("When is boxing?")
         lesson = "The tool must still return gym.search(day, name, page)."
         self.expect_that("Wednesday 2027-03-03 19:00" in answer, "Boxing's time", answer, lesson)
@@ -89,9 +88,11 @@ class Errors(GymTest):
         try:
             got = self.tools().call("book_class", {"class_id": class_id})
         except ToolError as error:
+            lesson = f"One word does not tell a model what happened. Write a sentence. {FORM_ONLY}"
+            self.expect_that(len(str(error).split()) >= 2, "a sentence", str(error), lesson)
             return str(error)
         except self.load("gym").Refusal as error:
-            lesson = f'Catch {type(error).__name__}: the model would hear only "internal error".'
+            lesson = f'Catch {type(error).__name__}, or the model is told only "internal error".'
             return self.expect(error, "a ToolError", lesson)
         lesson = "Whatever a tool returns counts as success. Raise ToolError when it did not book."
         return self.expect_that(False, "a ToolError", got, lesson)
@@ -99,10 +100,9 @@ class Errors(GymTest):
     @todo(3)
     def test_a_full_class_names_those_with_room(self):
         text = self.refusal(self.full_spin)
-        self.expect_that("full" in text.lower(), '"full"', text, "Say why: the class is full.")
         lesson = "Give the class_id of each class with room, so that the model has a next step."
         self.expect_that(self.open_spin in text, self.open_spin, text, lesson)
-        lesson = 'Give each one\'s "starts" too: a member cannot choose between ids.'
+        lesson = 'Give each one\'s "starts" too, because a member cannot choose between ids.'
         self.expect_that("Thursday 2027-03-04 18:00" in text, "its start", text, lesson)
         lesson = "Offer the other class, but do not book it. That is for the member to choose."
         self.expect(self.booked(self.asha), [], lesson)
@@ -111,11 +111,10 @@ class Errors(GymTest):
     def test_a_full_class_with_no_other_is_still_explained(self):
         self.give_place(self.ben, self.last_place)
         try:
-            text = self.refusal(self.last_place)
-        except IndexError:
-            text = "IndexError"
-        lesson = "The list of other classes may be empty. Still say that this one is full."
-        self.expect_that("full" in text.lower(), '"full"', text, lesson)
+            self.refusal(self.last_place)
+        except IndexError as error:
+            lesson = "The list of other classes may be empty. Raise a ToolError in that case too."
+            self.expect(error, "a ToolError", lesson)
 
     @todo(3)
     def test_booking_twice_takes_one_place_and_says_so(self):
@@ -123,11 +122,23 @@ class Errors(GymTest):
         self.expect(self.booked(self.asha), [self.yoga], "A class with room must be booked.")
         lesson = "Return what gym.book returns, so that the model can say what it booked."
         self.expect_that("Tuesday 2027-03-02 18:30" in str(told), "the class", told, lesson)
-        text = self.refusal(self.yoga)
-        lesson = "Say that the member already has a place, or the model will try another class."
-        self.expect_that("already" in text.lower(), '"already"', text, lesson)
-        lesson = "This class is not full. Give each refusal a text of its own."
-        self.expect_that(not re.search(r"\bfull\b", text.lower()), 'no "full"', text, lesson)
+        self.refusal(self.yoga)
+
+    @todo(3)
+    def test_each_cause_has_its_own_text(self):
+        """The same class is refused for three causes, so only the cause can change the text."""
+        self.give_place(self.ben, self.last_place)
+        texts = [self.refusal(self.last_place)]
+        self.gym.cancel(self.ben, self.last_place)
+        self.give_place(self.asha, self.last_place)
+        texts.append(self.refusal(self.last_place))
+        self.now += timedelta(weeks=1)
+        texts.append(self.refusal(self.last_place))
+        lesson = (
+            "Give each of Full, AlreadyBooked and NotOpen a text of its own. Otherwise the model "
+            "cannot tell which of them happened."
+        )
+        self.expect_that(len(set(texts)) == 3, "three different texts", texts, lesson)
 
     @todo(3)
     def test_a_wrong_id_leads_to_the_right_tool(self):
@@ -153,7 +164,7 @@ class Identity(GymTest):
                 got = [self.tools(member).call("cancel_booking", {"class_id": self.yoga})]
             lesson = "Another member's place was cancelled. Cancel for `member` alone."
             self.expect(self.booked(other), [self.yoga], lesson)
-            lesson = "When gym.cancel returns False, nothing was cancelled: raise ToolError."
+            lesson = "When gym.cancel returns False, nothing was cancelled, so raise ToolError."
             self.expect_that(got is None, "a ToolError", got, lesson)
             with suppress(ToolError):
                 self.tools(other).call("cancel_booking", {"class_id": self.yoga})
@@ -224,14 +235,14 @@ class Race(GymTest):
     @todo(5)
     def test_one_member_on_two_devices_books_once(self):
         for ending, _ in self.races(self.asha, self.yoga):
-            lesson = "Look at has_place inside the transaction too: a member may have two devices."
+            lesson = "Put has_place inside the transaction too, since a member may use two devices."
             fine = ending in ("booked", "AlreadyBooked")
             self.expect_that(fine, "AlreadyBooked", ending, lesson)
 
     @todo(5)
     def test_the_refusals_are_as_before(self):
         endings = [self.attempt(one) for one in (self.full_spin, self.last_place, self.last_place)]
-        lesson = "Keep both checks, with has_place first: whoever got the last place is booked."
+        lesson = "Keep both `if` statements, and look at has_place before places_left."
         self.expect(endings, ["Full", "booked", "AlreadyBooked"], lesson)
 
 
@@ -251,5 +262,5 @@ class Runtime(GymTest):
             self.load("connector").build_agent,
         )
         build_agent(model, self.gym, self.asha, self.workdir, read_only=True).run("Book yoga.")
-        self.expect(self.booked(self.asha), [], "A read-only host gives no bookings:write.")
+        self.expect(self.booked(self.asha), [], "With --read-only, nothing may be booked.")
         self.expect(self.records("tool_call")[0]["decision"], "deny", "The refusal is recorded.")
