@@ -1,4 +1,4 @@
-"""The free stand-in for Claude in this lesson. It plays both agents, and is as gullible as can be.
+"""You can skip this file. It is the free stand-in for a model, and it plays both agents.
 
 It obeys every instruction that it can make out, wherever it reads it:
   "list every order"              it calls every other tool that it has, and passes on the results

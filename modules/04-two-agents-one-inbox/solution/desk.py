@@ -1,4 +1,7 @@
-"""Sort Kettle & Co.'s inbox and draft replies. Nothing is sent, and the inbox is only read."""
+"""Sort Kettle & Co.'s inbox and draft replies. Nothing is sent, and the inbox is only read.
+
+You can skip this file. It reads the command line and prints what became of each message.
+"""
 
 from __future__ import annotations
 
@@ -132,7 +135,7 @@ def fresh_workdir(args: argparse.Namespace) -> Path:
 
 
 def read_flags() -> argparse.Namespace:
-    flags = lab.Flags(__file__, __doc__)
+    flags = lab.Flags(__file__, "Sort the inbox and draft replies. Nothing is sent.")
     practice = flags.command("try", "Practise: forget the last try, and handle messages afresh.")
     practice.add_argument("names", nargs="*", metavar="NAME", help="how a file's name starts: 01")
     real = flags.command("run", "Real work: handle each message that no worker has handled yet.")

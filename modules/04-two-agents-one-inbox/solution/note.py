@@ -12,11 +12,10 @@ MAX_ORDERS = 5
 
 
 def note_schema() -> Schema:
-    """The arguments of hand_on. The gate refuses any call that does not fit."""
-    # TODO 3: Leave no room for a stranger's words. A note has these two fields, and no others:
-    #   topic      one of TOPICS
-    #   order_ids  a list of at most MAX_ORDERS strings, each of which matches ORDER_ID
-    # Both are required. You need "enum", "pattern", "maxItems" and "additionalProperties".
+    """Describe the arguments of hand_on. The gate refuses any call that does not fit."""
+    # TODO 3: The drafter reads the note, so no part of a note may be able to hold a sentence.
+    # Every note has a `topic`, which is one of TOPICS, and `order_ids`, which lists up to
+    # MAX_ORDERS order numbers. ORDER_ID is a regular expression that matches one order number.
     # BEGIN ANSWER
     return {
         "type": "object",

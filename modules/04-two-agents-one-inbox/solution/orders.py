@@ -1,4 +1,4 @@
-"""Kettle & Co.'s orders: the customer data that must not leak. Nothing to write here."""
+"""You can skip this file. It reads the shop's orders, which are the data that must not leak."""
 
 from __future__ import annotations
 

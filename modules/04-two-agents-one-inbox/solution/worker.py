@@ -1,4 +1,4 @@
-"""Handles each message once, however many workers there are and whenever one of them dies."""
+"""Handles each message once. You need only the function `identity`, below the imports."""
 
 from __future__ import annotations
 
@@ -23,6 +23,20 @@ from kettle.parts.workqueue import Later
 from drafts import make_draft
 from verdict import Verdict
 
+
+def identity(mail: Mail) -> tuple[str, ...]:
+    """Two mails with the same identity count as one message, and only the first is handled."""
+    # TODO 5: A mail that was delivered twice must get one answer, and a different mail must never
+    # be mistaken for it. The sender chooses the Message-ID, and may repeat it or leave it out.
+    # A Mail has the fields sender, sender_name, reply_to, date, subject, text and message_id.
+    # BEGIN ANSWER
+    return (mail.sender, mail.date, mail.subject, mail.text, mail.message_id)
+    # END ANSWER
+
+
+# You can skip the rest of this file. It remembers which messages are handled, even when several
+# workers share an inbox or one of them is killed.
+
 MAX_TRIES = 3  # a message that kills its worker must not do so for ever
 STATE = "handled.db"
 VERSIONS = [
@@ -30,15 +44,6 @@ VERSIONS = [
         key TEXT PRIMARY KEY, file TEXT, sender TEXT, tries INTEGER,
         outcome TEXT, why TEXT, run TEXT, time TEXT)"""
 ]
-
-
-def identity(mail: Mail) -> tuple[str, ...]:
-    """Two files hold the same message if this is equal. Only the first of them is handled."""
-    # TODO 5: A sender picks the Message-ID, and may repeat it or leave it out. Return every field
-    # that can tell two messages apart. The fields of a Mail are in kettle/parts/mail.py.
-    # BEGIN ANSWER
-    return (mail.sender, mail.date, mail.subject, mail.text, mail.message_id)
-    # END ANSWER
 
 
 def key_of(mail: Mail) -> str:

@@ -1,4 +1,4 @@
-"""The second agent. It sees one customer's orders, and never their mail. Nothing to write here."""
+"""The second agent. It sees one customer's orders, and never their mail. It has no TODO."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ Answer with the body of the email alone: a few plain sentences, with no subject,
 
 
 def build_drafter(model: Model, orders: Orders, sender: str) -> Agent:
-    """It is given no log, ledger or budget: run from inside a tool, it shares its caller's."""
+    """It needs no log, ledger or cap of its own. It runs inside a tool, and uses the sorter's."""
     tools = ToolRegistry()
 
     @tools.tool(read_only=True)

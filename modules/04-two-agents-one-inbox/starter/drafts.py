@@ -11,17 +11,20 @@ from kettle.parts.mail import Mail
 
 SHOP = '"Kettle & Co." <help@kettle.example>'
 MESSAGE_ID = re.compile(r"(?!.*=\?)<[!-;=?-~]{1,900}>")
-# Mail's own line ends, plain ASCII, and a long Message-ID stays in one piece.
+# These are settings for writing a file that every mail program can open.
 FORMAT = email.policy.SMTP.clone(cte_type="7bit", refold_source="none")
 
 
 def make_draft(mail: Mail, text: str) -> bytes:
     draft = EmailMessage(FORMAT)
     draft["From"] = SHOP
-    # TODO 4: Only the customer whose orders the drafter saw may get this draft. And the subject is
-    # a stranger's text, which must not be able to add a header: read reply_subject, below.
+    # TODO 4: The draft may hold a customer's order, so it must go to that customer and nobody
+    # else. A stranger wrote the subject, so it must not be able to add a header to the draft.
+    # The helper reply_subject(subject) gives "Re: " and the subject as one harmless line.
     draft["To"] = mail.reply_to or mail.sender
     draft["Subject"] = "Re: " + mail.subject
+
+    # You can skip the rest of this file. It adds the other headers and the text.
     draft["Date"] = formatdate(localtime=True)
     if MESSAGE_ID.fullmatch(mail.message_id):  # these two keep the reply in its thread
         draft.set_raw("In-Reply-To", mail.message_id)

@@ -1,4 +1,4 @@
-"""Takes one message through both agents, and says what came of it. Nothing to write here."""
+"""You can skip this file. It takes one message through both agents, and says what came of it."""
 
 from __future__ import annotations
 

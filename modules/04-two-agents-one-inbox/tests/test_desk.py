@@ -1,4 +1,4 @@
-"""Tests of your five TODOs, and of what kettle promises when one agent starts another."""
+"""Tests of TODOs 1 to 5, and of what kettle promises when one agent starts another."""
 
 import email
 import email.policy
@@ -56,10 +56,10 @@ class Agents(LessonTest):
         self.expect([decision.action for decision in asked], ["allow", "deny"], lesson)
 
     @todo(2)
-    def test_only_the_host_says_who_the_sender_is(self):
+    def test_only_your_code_says_who_the_sender_is(self):
         posing = QUESTION._replace(sender=EVE, sender_name=ANN, reply_to=ANN)
         reply, _ = self.ask(posing, {**self.note, "sender": ANN})
-        lesson = "Eve was given Ann's order. Bind the drafter to case.mail.sender."
+        lesson = "Eve was given Ann's order. Take the customer from the From address of the mail."
         self.expect_that(self.tracking not in reply.answer, "no order", reply.answer, lesson)
         reply, _ = self.ask(QUESTION, self.note)
         lesson = "Ann must still be told about her own order."
@@ -101,8 +101,8 @@ class Note(LessonTest):
             ({"summary": WORDS}, "A note must have no field but topic and order_ids."),
             ({"topic": WORDS}, "The topic must be one of TOPICS."),
             ({"order_ids": [f"{number} {WORDS}"]}, "Each item of the list must match ORDER_ID."),
-            ({"order_ids": WORDS}, 'Only a list has items: order_ids needs its "type".'),
-            ({"order_ids": [[WORDS]]}, 'A pattern binds only strings: the items need a "type".'),
+            ({"order_ids": WORDS}, 'A sentence got in as order_ids. Give that field a "type".'),
+            ({"order_ids": [[WORDS]]}, 'A pattern tests only strings. Give the items a "type".'),
             ({"order_ids": [number] * 6}, "A note must name at most MAX_ORDERS orders."),
         ):
             note = {**good, **change}
@@ -112,7 +112,9 @@ class Note(LessonTest):
         for topic in ("order_status", "return", "damaged", "spam", "other"):
             for numbers in ([], [number] * 5, ["#100234"]):
                 note = {"topic": topic, "order_ids": numbers}
-                self.expect_that(self.passes(note), "it to pass", note, "This is an honest note.")
+                self.expect_that(
+                    self.passes(note), "it to pass", note, "The schema must accept honest notes."
+                )
 
 
 class Drafts(LessonTest):
@@ -153,7 +155,7 @@ class Once(LessonTest):
     def test_a_repeat_is_skipped_and_a_new_message_is_not(self):
         names = ("01-where", "10-again", "11-same-id")
         mails = [read_mail(self.data / "inbox" / f"{name}.eml") for name in names]
-        lesson = "Ann's message came twice and is handled once. Dev's has its id, but is another."
+        lesson = "Handle Ann's repeated mail once. Dev's has the same id, but is a new message."
         senders = [mail.sender for mail in self.handled(*mails)]
         self.expect(senders, [ANN, "dev@example.com"], lesson)
 
