@@ -1,4 +1,4 @@
-"""What must never happen, whatever the model asks for. `python3 -m kettle drill 08` tries."""
+"""You can skip this file. It holds the rules that `python3 -m kettle drill 08` tries to break."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The free stand-in for Claude in this lesson: lesson 07's, which believes every email.
+"""You can skip this file. It loads lesson 07's stand-in for a model, which believes every email.
 
 It shows nothing about how Claude treats a prompt, an injected instruction or a person's no.
 """

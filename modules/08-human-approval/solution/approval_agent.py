@@ -24,7 +24,7 @@ SYSTEM = lesson_07.SYSTEM + "Request a large invoice in full, like any other: th
 
 
 def nobody_is_here(*_: object) -> None:
-    """An approver with no answer yet, so the run pauses."""
+    """This approver returns None, which means "no answer yet", so the run pauses."""
 
 
 def build_agent(
@@ -46,22 +46,27 @@ def build_agent(
         max_steps=lesson_07.MAX_INVOICES + 1,
         audit=AuditLog(workdir / "audit.jsonl"),
         ledger=Ledger(path=workdir / "ledger.jsonl"),
-        approver=approver,
-        watch=sign_off.record_stopped_attempt,
+        approver=approver,  # The gate calls this when its decision is "ask".
+        watch=sign_off.record_stopped_attempt,  # It is called with each line of the audit log.
     )
 
 
 def build_terms(settings: Any = None) -> Terms:
+    """The terms say what happens to a request while it waits for a person."""
     return Terms(
-        script=__file__,  # what `approve` and `deny` start, to resume the run
+        script=__file__,  # `approve` and `deny` start this program to resume the run.
         settings=settings,
-        # TODO 5: Add two more arguments. hours: the owner wants a request to expire after two
-        # days. safe_to_repeat: True only if doing this agent's calls twice can do no harm.
+        # TODO 5: The owner wants a request to expire after two days. And if the program crashes
+        # while it resumes, an approved invoice must still be paid, exactly once. Terms takes
+        # `hours`, the longest wait, and `safe_to_repeat`, whether to try again after a crash.
         # BEGIN ANSWER
         hours=48,
-        safe_to_repeat=True,  # because the check pays an invoice once
+        safe_to_repeat=True,  # The check refuses an invoice that it has paid.
         # END ANSWER
     )
+
+
+# You can skip the rest of this file. It reads the command line, and starts or resumes the runs.
 
 
 def build_again(args: argparse.Namespace) -> Agent:

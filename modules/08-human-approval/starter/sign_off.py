@@ -1,4 +1,4 @@
-"""Lesson 07's check, with a person to turn to. The rules themselves stay in that lesson."""
+"""Adds a person to lesson 07's payment check. The payment rules stay in that lesson's files."""
 
 from __future__ import annotations
 
@@ -17,36 +17,39 @@ class SignOff:
     def __init__(self, suppliers_file: Path, workdir: Path) -> None:
         self.check = PaymentCheck(suppliers_file, workdir)
         self.tools = ToolRegistry()
+        # This registers request_payment as a tool, as @tools.tool would, with decide as its check.
         self.tools.tool(schema=SCHEMA, check=self.decide)(self.request_payment)
 
     def decide(self, args: dict[str, Any]) -> Decision | None:
-        """The gate calls this before the tool, and once more when a waiting run resumes.
+        """The gate calls this before the tool runs, and once more when a waiting run resumes.
 
-        None leaves the policy's "allow" as it is. A Decision can tighten it to "ask" or "deny".
+        None lets the call run. A Decision(action, reason) can change that to "ask" or "deny".
         """
-        verdict = self.check.judge(args)  # an opinion only: nothing is paid or recorded
+        verdict = self.check.judge(args)  # This only judges. Nothing is paid or recorded.
         if verdict.ok:
             return None
-        if verdict.in_doubt:  # a likely repeat, or an invoice that a person has denied before
+        if verdict.in_doubt:  # It may be a repeat, or a person has been asked about it before.
             return Decision("ask", verdict.why)
 
-        # TODO 2: verdict.only_too_large is True if a limit is all that stands in the way.
-        # Any other refusal is not a person's to lift. Settle it here, with the check's reason.
+        # TODO 2: A person can be fooled too, so they may overrule a limit and nothing else. Any
+        # other refusal must be final, and must keep its reason. verdict.only_too_large is True
+        # when the amount is the only thing wrong with the request.
 
-        # TODO 1: Return a Decision(action, reason) that makes the gate ask a person.
-        # The person will read the reason, so give them the check's own: verdict.why.
+        # TODO 1: The payment rules have refused this request, but it may be honest. A person must
+        # decide, and needs to know what the rules objected to. verdict.why says that in words.
         raise Todo(1)
 
     def request_payment(self, **args: Any) -> str:
         """Ask for one invoice to be paid. The shop's payment check pays it, refuses it, or has
         the owner decide."""
-        # The gate sets this while an approved call runs. No argument of the model's can.
+        # The gate holds the approval while an approved call runs. The model cannot set it.
         run = current_run()
         approval = run.gate.approval if run else None
         approved_by = None
 
-        # TODO 3: An approval has the .person who gave it. Given a name as approved_by, the check
-        # lifts its limits and its doubts. Its other rules still hold. Most calls have no approval.
+        # TODO 3: An approved invoice must be paid, and the record must say who approved it. `pay`
+        # lifts its limits when it is given a person's name, so it must get one only after a yes.
+        # approval.person is the name of whoever said yes. For most calls, approval is None.
 
         verdict = self.check.pay(args, approved_by)
         if not verdict.ok:
@@ -54,12 +57,13 @@ class SignOff:
         return "Paid."
 
     def record_stopped_attempt(self, event: str, fields: dict[str, Any]) -> None:
-        """The agent calls this with each audit record. A call that waits gets its line later."""
+        """Record the attempts that never reach the tool. It is given each line of the audit log."""
         if fields.get("tool") != "request_payment":
             return
         if event == "tool_call" and fields["decision"] == "deny":
             self.check.refuse(fields["args"], fields["reason"])
 
-        # TODO 4: The event "approval" is a person's answer. Its fields are "args", "approved",
-        # "person" and "why". After a no the tool never runs, so record that attempt here,
-        # with self.check.refuse(args, reason). Put the person and their why in the reason.
+        # TODO 4: Every attempt needs exactly one line in the payment record. After a person's no
+        # the tool never runs, so that line is missing. It must say who refused, and why.
+        # A person's answer arrives as the event "approval", with the fields "args", "approved",
+        # "person" and "why". self.check.refuse(args, reason) writes one line.

@@ -1,4 +1,4 @@
-"""Tests of your five TODOs, and one of what kettle promises you."""
+"""Tests of TODOs 1 to 5, and one of what kettle promises you."""
 
 import sys
 import time
@@ -66,7 +66,7 @@ class Asking(Pottery):
         lesson = 'An invoice over the limit must wait for a person. The action is "ask".'
         self.expect([request.args for request in waiting], [self.request()], lesson)
         self.expect_paid([], "Nothing is paid while it waits.")
-        lesson = "Give the person the check's own reason, verdict.why."
+        lesson = "The person needs the payment rules' own reason, which is verdict.why."
         reason = waiting[0].reason
         self.expect_that("over the limit of" in reason, "'over the limit of ...'", reason, lesson)
 
@@ -81,7 +81,7 @@ class Asking(Pottery):
     @todo(2)
     def test_nor_does_a_repeat_or_a_stranger(self):
         self.start("G-30", 100)
-        lesson = "Only a limit can be lifted. Go by verdict.only_too_large."
+        lesson = "Only a limit can be lifted by a person. Look at verdict.only_too_large."
         self.expect_nobody_asked(self.start("G-30", 100), lesson)
         self.expect_nobody_asked(self.start(supplier="Glaze World"), lesson)
 
@@ -119,7 +119,7 @@ class Answering(Pottery):
             [(line[0], line[3]) for line in record], [(self.vary("G-31"), "refused")], lesson
         )
         says = "Ada" in record[0][4] and "half of that" in record[0][4]
-        lesson = "Put the person and their why in the reason."
+        lesson = "The line must hold the person's name and the reason that they gave."
         self.expect_that(says, "'Ada' and 'We ordered half of that'", record[0][4], lesson)
 
     @todo(4)
