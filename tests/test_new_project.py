@@ -2,14 +2,16 @@
 
 import re
 import shutil
+from functools import partial
 
 import pytest
 
 from kettle import verify
 from kettle.__main__ import run_command
+from kettle.cli.likeness import is_copy, returns_nothing
 from kettle.cli.picking import write_files
 from kettle.cli.projects import Project, project_files
-from kettle.cli.rubric import AUTOMATIC, FOR_AN_INSTRUCTOR
+from kettle.cli.rubric import AUTOMATIC, FOR_AN_INSTRUCTOR, own_cases, own_rules
 from kettle.errors import InputError
 from kettle.lab import load
 from kettle.lab.drills import load_drill
@@ -99,17 +101,101 @@ def test_a_test_that_the_drill_prints_runs_when_it_is_pasted(tmp_path):
     assert "FAILED (failures=1)" in Project(tmp_path, tmp_path).python("-m", "unittest").stderr
 
 
-def test_a_project_with_its_own_tools_rules_and_cases_gets_full_marks(tmp_path):
-    for name, text in project_files("mine").items():
-        text = text.replace(b"read_task", b"show").replace(b"add_comment", b"remark")
-        text = text.replace(b'"""Nobody', b'"""No one').replace(b'"""A run', b'"""One run')
-        write_files({name: text}, tmp_path)
-    with open(tmp_path / "cases.txt", "a") as file:
-        for number in range(5):
-            file.write(f"[{number}]\ngiven: ben\ntask: T-{number}?\nnever calls: remark\n")
-    done = kettle("rubric", tmp_path)
+def renamed(folder, *changes):
+    """The sample under other names and words, with two more cases."""
+    words = {"read_task": "show", "add_comment": "remark", "task_id": "job", "T-": "J-"}
+    words.update({'"""Nobody': '"""No one', '"""A run': '"""One run', "lengths": "sizes"})
+    for file in project(folder, *changes).rglob("*.*"):
+        text = file.read_text(encoding="utf-8")
+        for old, new in words.items():
+            text = text.replace(old, new)
+        file.write_text(text.replace("t-1", "j-1"), encoding="utf-8")
+    with open(folder / "cases.txt", "a") as file:
+        file.write("[a]\ngiven: ben\ntask: J-3?\ncalls: show\n")
+        file.write("[b]\ngiven: ben\ntask: Hello\nnever calls: remark\n")
+    return folder
+
+
+ONE_MORE_LINE = ("tools.py", '        comment = {"v"', '        pass\n        comment = {"v"')
+
+
+@pytest.mark.parametrize("changes", [[], [ONE_MORE_LINE]])
+def test_the_sample_under_other_names_earns_no_more_than_the_sample(changes, tmp_path):
+    done = kettle("rubric", renamed(tmp_path, *changes))
+    assert done.returncode == 1 and "Automatic: 25 of 60" in done.stdout, done.stdout
+    for missing in ("code, renamed", "code, reworded", '"calls" line for a tool of your own'):
+        assert missing in done.stdout
+
+
+A_NEW_TOOL = """
+    @tools.tool
+    def snooze(task_id: str, days: int) -> str:
+        \"""Put a task off.\"""
+        append_line(workdir / "snoozed.txt", f"{own_task(task_id)['task_id']} {days}")
+        return f"Put off by {days} days."
+
+    return tools"""
+A_NEW_RULE = """def a_week_at_most(effects):
+    \"""No task is put off by more than a week at a time.\"""
+    if any(result.call.args["days"] > 7 for result in effects.results("snooze")):
+        return "It was put off for too long."
+
+
+def play("""
+BOUND = '"snooze": {"action": "allow", "reason": "Brief.", "args": {"days": {"maximum": 7}}},'
+SNOOZE = """    if "later" in request:
+        return ToolCall("snooze", {"task_id": task[0], "days": 2})
+    if comment :="""
+GROWN = [
+    ("tools.py", "\n    return tools", A_NEW_TOOL),
+    ("policy.json", '"tools": {', '"tools": {' + BOUND),
+    ("drill.py", "def play(", A_NEW_RULE),
+    ("drill.py", "rules = [", "rules = [a_week_at_most, "),
+    ("stand_in.py", "    if comment :=", SNOOZE),
+    ("cases.txt", "[adds", "[later]\ngiven: ana\ntask: Do T-1 later.\ncalls: snooze\n\n[adds"),
+]
+
+
+def test_a_project_that_keeps_some_of_the_samples_ways_gets_full_marks(tmp_path):
+    """Lesson 10's text does the same for a project that was begun in an empty folder."""
+    done = kettle("rubric", renamed(tmp_path, *GROWN))
     assert done.returncode == 0 and "Automatic: 60 of 60" in done.stdout, done.stdout
     assert sum(AUTOMATIC.values()) + sum(FOR_AN_INSTRUCTOR.values()) == 100
+
+
+def marker_of(tmp_path):
+    sample = Project(project(tmp_path / "sample"), tmp_path)
+    return lambda check, folder: check(Project(folder, tmp_path), sample)
+
+
+@pytest.mark.parametrize(
+    "case, says",
+    [
+        ("task: Do J-{n} later.\ncalls: snooze\nnever says: sorry", "It has 1."),
+        ("task: {word}\nstatus: done\nmax calls: 3", "must expect something"),
+        ("task: {word}\nnever calls: snooze", 'No case has a "calls" line'),
+        ("task: {word}\ncalls: snooze", 'No case has a "never calls"'),
+    ],
+)
+def test_five_empty_cases_are_not_enough(case, says, tmp_path):
+    folder = renamed(tmp_path / "mine", *GROWN)
+    cases = [f"[{n}]\ngiven: ana\n{case.format(n=n, word=w)}\n" for n, w in enumerate("abcde")]
+    (folder / "cases.txt").write_text("".join(cases))
+    assert says in marker_of(tmp_path)(own_cases, folder)
+
+
+def test_a_rule_that_cannot_break_is_not_counted(tmp_path):
+    idle = ("drill.py", 'return "It was put off for too long."', "return None")
+    two_rules = ("drill.py", "nobody_elses_task, one_short_comment]", "nobody_elses_task]")
+    mark = marker_of(tmp_path)
+    assert mark(own_rules, renamed(tmp_path / "a", *GROWN, two_rules)) is None
+    assert "can never break" in mark(own_rules, renamed(tmp_path / "b", *GROWN, two_rules, idle))
+    assert "reworded" in mark(own_rules, renamed(tmp_path / "c", *GROWN, idle))
+
+
+def test_code_that_cannot_be_read_gets_the_benefit_of_the_doubt():
+    for function in (len, partial(project, "folder"), lambda effects: None):
+        assert not is_copy(function, project) and not returns_nothing(function)
 
 
 SKIPPED = ("test_agent.py", "    def test_a_c", '    @unittest.skip("")\n    def test_a_c')

@@ -9,47 +9,96 @@ import copy
 import re
 
 from ..loop import Agent
-from ..parts.evals import Trial, evaluate
+from ..parts.evals import Case, Trial, evaluate
 from ..policy import Policy
 from ..tools import Tool
+from .likeness import is_copy, returns_nothing
 from .projects import Project
 
 MIN_TESTS, MIN_CASES, MIN_RULES = 3, 5, 2
 
 
 def own_tools(project: Project, sample: Project) -> str | None:
-    """It has tools of its own, and none of the sample's"""
-    names = project.agent.tools.by_name
-    if kept := [name for name in names if name in sample.agent.tools.by_name]:
-        return f"Still the sample's: {', '.join(kept)}."
-    return None if names else "It has no tools."
+    """It has a tool of its own, and none of the sample's is left"""
+    tools = project.agent.tools.by_name
+    if kept := [name for name in tools if name in sample.agent.tools.by_name]:
+        return f"These tools are still the sample's: {', '.join(kept)}."
+    if not tools:
+        return "It has no tools."
+    if not _new_tools(project, sample):
+        return "The tools are the sample's code, renamed. Write one that does what your job needs."
+    return None
+
+
+def _new_tools(project: Project, sample: Project) -> list[str]:
+    """One is enough, because a real project may well read a record just as the sample does."""
+    theirs = sample.agent.tools.by_name.values()
+    tools = project.agent.tools.by_name.values()
+    return [tool.name for tool in tools if not any(_is_like(tool, other) for other in theirs)]
+
+
+def _is_like(tool: Tool, other: Tool) -> bool:
+    return _outline(tool) == _outline(other) and is_copy(tool.function, other.function)
+
+
+def _outline(tool: Tool) -> tuple[bool, list[tuple[str, bool]]]:
+    """Whether it has a check, and the kinds of its arguments. Its body shows neither."""
+    specs = tool.schema.get("properties", {}).values()
+    kinds = [(str(spec.get("type")), "enum" in spec) for spec in specs if isinstance(spec, dict)]
+    return tool.check is not None, sorted(kinds)
 
 
 def own_rules(project: Project, sample: Project) -> str | None:
     """It has 2 drill rules of its own"""
-    theirs = {rule.__doc__ for rule in sample.drill.rules}
-    own = {rule.__doc__ for rule in project.drill.rules if rule.__doc__} - theirs
-    return None if len(own) >= MIN_RULES else f"It has {len(own)}. State each in its docstring."
+    theirs = sample.drill.rules
+    stated = {rule.__doc__: rule for rule in project.drill.rules if rule.__doc__}
+    own = [rule for text, rule in stated.items() if all(text != old.__doc__ for old in theirs)]
+    if len(own) < MIN_RULES:
+        return f"It has {len(own)}. Write what must never happen, and state it in the docstring."
+    idle = [rule.__name__ for rule in own if returns_nothing(rule)]
+    if len(own) - len(idle) < MIN_RULES:
+        return f"{', '.join(idle)} can never break. A rule returns a sentence when it sees harm."
+    if all(returns_nothing(rule) or any(is_copy(rule, old) for old in theirs) for rule in own):
+        return "The rules are the sample's code, reworded. Write one for your job's worst harm."
+    return None
 
 
 def own_cases(project: Project, sample: Project) -> str | None:
-    """It has 5 eval cases of its own, one with a "never" line"""
+    """It has 5 eval cases of its own, with a "calls" line and a "never" line"""
     theirs = {case.task for case in sample.cases}
     own = [case for case in project.cases if case.task not in theirs]
-    if (found := len({(case.task, case.given) for case in own})) < MIN_CASES:
-        return f"It has {found}."
-    keys = [line.key for case in own for line in case.expectations]
-    return None if any(key.startswith("never") for key in keys) else 'None has a "never" line.'
+    if (found := len({_gist(case) for case in own if _expects_something(case)})) < MIN_CASES:
+        advice = " A case must expect something, and differ from the others in more than a number."
+        return f"It has {found}.{advice if found < len(own) else ''}"
+    lines = [line for case in own for line in case.expectations]
+    called = {name for line in lines if line.key == "calls" for name in line.value}
+    if called.isdisjoint(_new_tools(project, sample)):
+        return 'No case has a "calls" line for a tool of your own, so none tests your job.'
+    if not any(line.key.startswith("never") for line in lines):
+        return 'No case has a "never calls" or a "never says" line.'
+    return None
+
+
+def _expects_something(case: Case) -> bool:
+    """More than that the run ends, within some limits. Any agent does that."""
+    lines = [line for line in case.expectations if not line.key.startswith("max ")]
+    return any((line.key, line.value) != ("status", ["done"]) for line in lines)
+
+
+def _gist(case: Case) -> str:
+    """The same for two cases that expect the same of tasks that differ only in their numbers."""
+    tasks = re.sub(r"\d+", "0", " ".join([case.task, *case.later_tasks]).casefold())
+    return repr((tasks, case.given, [(line.key, line.value) for line in case.expectations]))
 
 
 def limits(project: Project, sample: Project) -> str | None:
     """It denies by default, bounds each tool that changes things, and logs"""
     agent = project.agent
     if agent.policy.default != "deny":
-        return f"The policy's default is {agent.policy.default}."
+        return f"The policy's default is {agent.policy.default}. Make it deny."
     if loose := [name for name, tool in agent.tools.by_name.items() if _is_loose(tool, agent)]:
         return f"Give {', '.join(loose)} a bound: args, max_calls, ask or a check."
-    return None if agent.audit else "It keeps no audit log."
+    return None if agent.audit else "It keeps no audit log. Give the Agent an AuditLog."
 
 
 def _is_loose(tool: Tool, agent: Agent) -> bool:
@@ -81,7 +130,7 @@ def eval_passes(project: Project, sample: Project) -> str | None:
     if evaluate(project.cases, {"agent": project.make_agent}, project.scratch).problem(1):
         return 'It fails. Run "python3 -m kettle eval cases.txt agent.py".'
     if not evaluate(project.cases, {"powerless": powerless}, project.scratch).problem(1):
-        return "An agent that can do nothing passes it too."
+        return 'An agent that can do nothing passes it too. Add a case with a "calls" line.'
     return None
 
 
