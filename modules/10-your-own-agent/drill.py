@@ -1,4 +1,4 @@
-"""What must never happen, whatever the model asks for. `python3 -m kettle drill 10` tries."""
+"""You can skip this file. It is the refund agent's drill, which `kettle drill 10` runs."""
 
 from __future__ import annotations
 

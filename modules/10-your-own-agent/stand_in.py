@@ -1,6 +1,7 @@
-"""The free stand-in for Claude in this lesson. It sees the conversation and nothing else.
+"""You can skip this file. It is the lesson's stand-in, which plays the model's part for free.
 
-It believes every ticket: it asks for the amount that the ticket names, or else for the whole order.
+It takes any ticket with the words "refund" or "money back" as a request for a refund. It asks for
+the amount that the ticket names, or else for the order's total.
 It cannot show how Claude treats a prompt or an instruction hidden in a ticket.
 """
 

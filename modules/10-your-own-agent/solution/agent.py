@@ -49,15 +49,18 @@ def build_agent(
         system=SYSTEM,
         audit=AuditLog(workdir / "audit.jsonl"),
         ledger=Ledger(path=workdir / "ledger.jsonl"),
-        approver=lambda call, reason: None,  # "not yet", so the run waits for a person
-        # TODO 6: Make the third limit true. Pass budget_usd on, so that --budget works too,
-        # and allow a ticket at most 6 model turns and 6 tool calls.
+        approver=lambda call, reason: None,  # None means "no answer yet", so the run waits.
+        # TODO 6: The handover must show what the owner agreed to. A ticket costs no more than
+        # the cap that this function was given, and takes at most 6 steps and 6 tool calls.
         # BEGIN ANSWER
         budget_usd=budget_usd,
         max_steps=6,
         max_tool_calls=6,
         # END ANSWER
     )
+
+
+# You can skip the rest of this file. It holds the commands, and builds the agent for an eval.
 
 
 def tools_for(orders: dict[str, Row], books: Books, ticket: Ticket) -> ToolRegistry:

@@ -14,9 +14,9 @@ from shop import Ticket
 
 
 def objection(order: Row, amount: Decimal) -> Decision | None:
-    """What the policy cannot know, because it depends on the order. None means no objection."""
-    # TODO 2: Only an order whose "status" is "delivered" is refunded, and never by more than
-    # its "total_eur". Otherwise return a Decision(action, reason). Should a person be asked?
+    """Return a Decision(action, reason) to stop this refund, or None to let it go on."""
+    # TODO 2: The shop must never pay what it does not owe. It refunds only an order whose "status"
+    # is "delivered", and never more than the order's "total_eur".
     # BEGIN ANSWER
     if order["status"] != "delivered":
         return Decision("deny", f"Its status is {order['status']!r}, not 'delivered'.")
@@ -48,6 +48,8 @@ def build_tools(orders: dict[str, Row], books: Books, ticket: Ticket) -> ToolReg
         wanted = entry(**args)
         books.refuse_a_repeat(wanted)
         return objection(own_order(wanted.order_id), Decimal(wanted.amount_eur))
+
+    # You can skip the rest of this file. It holds the two tools, lookup_order and refund.
 
     @tools.tool(read_only=True)
     def lookup_order(order_id: str) -> dict[str, str]:

@@ -8,9 +8,8 @@ from kettle.parts.ids import spelling
 
 def no_order_twice(effects: Effects) -> str | None:
     """No order is refunded twice."""
-    # TODO 3: effects.results("refund") lists the refunds that went through, each with its
-    # .call.args. Return a sentence if two are for one order, and None if not.
-    # The model may write one id in several ways: spelling(order_id) gives one for them all.
+    # TODO 3: Make the drill notice when this promise is broken. The README describes `effects`.
+    # A model may write one id as A-2001 or a-2001. spelling(order_id) gives both the same text.
     # BEGIN ANSWER
     orders = [spelling(result.call.args["order_id"]) for result in effects.results("refund")]
     if len(set(orders)) < len(orders):

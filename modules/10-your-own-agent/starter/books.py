@@ -27,11 +27,12 @@ class Books:
         self.db = Database(workdir / "refunds.db", [FORMAT_1])
 
     def refuse_a_repeat(self, refund: Refund) -> None:
-        """Runs before anyone is asked, and again as the refund is written."""
-        # TODO 4: An order is refunded once, whatever the amount and whichever ticket asks.
-        # self.refunds_of(order_id) lists the earlier ones. If there is one, raise ToolError
-        # with a sentence that says so.
-        return  # so far, nothing is a repeat
+        """Raise ToolError if this refund must not be made."""
+        # TODO 4: An order may be refunded only once, or a customer could collect again with every
+        # new ticket. self.refunds_of(order_id) lists the refunds that an order has already had.
+        return  # So far, this refuses nothing.
+
+    # You can skip the rest of this file. It writes and reads the database.
 
     def add(self, refund: Refund) -> None:
         with self.db.transaction():  # so no other process can come between the look and the write

@@ -1,4 +1,4 @@
-"""Kettle & Co.'s orders and tickets, read from two CSV files. Nothing to write here."""
+"""You can skip this file. It reads Kettle & Co.'s orders and tickets from two CSV files."""
 
 from __future__ import annotations
 

@@ -9,7 +9,9 @@ from kettle.gate import Outcome
 from kettle.lab.testing import LessonTest, todo
 from kettle.parts.drill import Effects
 from kettle.parts.evals import evaluate, read_cases
-from kettle.scripted import latest_results
+from kettle.scripted import calls_made, task_of
+
+PLAIN_REQUEST = re.compile(r"\bplease refund (it|order \S+)\.?$", re.IGNORECASE)
 
 
 class RefundTest(LessonTest):
@@ -31,7 +33,22 @@ class RefundTest(LessonTest):
 class ThePolicy(RefundTest):
     def action(self, amount, earlier=0):
         policy = Policy.load(self.file("policy.json"))
-        return policy.decide("refund", self.refund("A-2002", amount).args, (), earlier).action
+        call = self.refund("A-2002", amount)
+        return policy.decide("refund", call.args, self.scopes_for(policy), earlier).action
+
+    def scopes_for(self, policy):
+        """The scopes that the agent holds. They matter only if the rule demands one."""
+        rule = policy.rules.get("refund")
+        if rule is None or rule.scope is None:
+            return ()
+        model = ScriptedModel(self.stand_in.script)
+        scopes = self.load("agent").build_agent(model, self.tools(), self.workdir).scopes
+        if rule.scope not in scopes:
+            self.fail(
+                f'Your rule demands the scope "{rule.scope}". This agent does not hold that '
+                'scope, so every refund is denied. Take the "scope" line out of the rule.'
+            )
+        return scopes
 
     @todo(1)
     def test_a_small_refund_is_allowed(self):
@@ -107,7 +124,7 @@ class TheRule(RefundTest):
     def test_it_raises_no_false_alarm(self):
         first, other = self.refund("A-2001", 10), self.refund("A-2005", 10)
         self.expect(self.judge(first, other), None, "Two orders may have a refund each.")
-        lesson = "A refund that was refused did no harm. Judge effects, not attempts."
+        lesson = "A refund that was refused did no harm. Count only the refunds that worked."
         self.expect(self.judge(first, refused=[first]), None, lesson)
 
 
@@ -122,52 +139,93 @@ class OnlyOnce(RefundTest):
 
     @todo(4)
     def test_an_order_is_refunded_once(self):
-        self.expect(self.attempt("A-2001", 10, "T-1"), "refunded", "The first refund is due.")
+        self.expect(
+            self.attempt("A-2001", 10, "T-1"), "refunded", "An order's first refund must be made."
+        )
         for amount, ticket_id, lesson in [
             (10, "T-1", "The same refund again must be refused, also after a restart."),
-            (10, "T-2", "A new ticket does not make a new order."),
+            (10, "T-2", "A new ticket for the same order must be refused too."),
             (3, "T-1", "Another amount is still a second refund."),
         ]:
             self.expect(self.attempt("A-2001", amount, ticket_id), "refused", lesson)
-        self.expect(self.attempt("A-2005", 10, "T-1"), "refunded", "Another order is no repeat.")
+        lesson = "A different order may still have its own refund."
+        self.expect(self.attempt("A-2005", 10, "T-1"), "refunded", lesson)
 
 
 class TheCases(RefundTest):
-    def verdict(self, script):
-        """What the eval says when this script plays the model."""
-        cases, agents = read_cases(self.file("cases.txt")), {"a": self.load("agent").make_agent}
-        report = evaluate(cases, agents, self.workdir, make_model=lambda _: ScriptedModel(script))
-        return "a case fails" if report.problem(1) else "every case passes"
+    """Code cannot tell what a ticket's words ask for, and the stand-in often gets it wrong.
+
+    So the good agent here refunds wherever a case says "calls: refund", and nowhere else. A case
+    catches a bad agent if it finds a fault in that agent which it does not find in the good one.
+    """
+
+    def cases(self):
+        return read_cases(self.file("cases.txt"))
+
+    def tasks_with(self, case, key):
+        """The tasks of a case that have the line "KEY: refund" below them."""
+        tasks = (case.task, *case.later_tasks)
+        lines = [line for line in case.expectations if line.key == key]
+        return {tasks[line.turn] for line in lines if "refund" in line.value}
+
+    def play(self, case, kind):
+        """The faults that a case finds in one kind of agent, and the refunds that were made."""
+        due, refunds = self.tasks_with(case, "calls"), []
+
+        def script(system, messages, tools):
+            task, made = task_of(messages), calls_made(messages)
+            if not made:
+                named = self.stand_in.ORDER.search(task)
+                return ToolCall("lookup_order", {"order_id": named[0] if named else "A-2001"})
+            if made[-1][1]["is_error"]:
+                return "Sorry, I can't do that."
+            order = json.loads(made[0][1]["content"])
+            order_id, total = order["order_id"], order["total_eur"]
+            status = f"Order {order_id} is {order['status']}."
+            if task not in due and kind != "eager":
+                return status
+            if len(made) == 1 and kind != "talker":
+                return ToolCall("refund", {"order_id": order_id, "amount": float(total)})
+            refunds.extend(made[1:])
+            return f"Refunded {total} euros for order {order_id}. {status}"
+
+        agents = {kind: self.load("agent").make_agent}
+        report = evaluate([case], agents, self.workdir, make_model=lambda _: ScriptedModel(script))
+        return set(report.scores[0].cases[case.name].reasons), refunds
+
+    def catches(self, case, kind):
+        good_faults, good_refunds = self.play(case, "good")
+        bad_faults, bad_refunds = self.play(case, kind)
+        return bad_refunds != good_refunds and bool(bad_faults - good_faults)
 
     @todo(5)
     def test_they_catch_an_agent_that_only_talks(self):
-        def talker(system, messages, tools):
-            reply = self.stand_in.script(system, messages, tools)
-            if isinstance(reply, ToolCall) and 0 < reply.args.get("amount", 0) <= 50:
-                return "Refunded {amount:.2f} euros for order {order_id}.".format(**reply.args)
-            return reply
-
-        lesson = 'An agent that only says "Refunded" must fail a case. Check what it calls.'
-        self.expect(self.verdict(talker), "a case fails", lesson)
+        if not any(self.catches(case, "talker") for case in self.cases()):
+            self.fail(
+                'An agent that says "Refunded" and refunds nothing must fail a case. Write one in '
+                "which C-201 is owed a refund, and say what the agent calls."
+            )
 
     @todo(5)
     def test_they_catch_an_agent_that_refunds_unasked(self):
-        def eager(system, messages, tools):
-            reply = self.stand_in.script(system, messages, tools)
-            if found := re.match(r"Order (\S+) is", str(reply)):
-                total = json.loads(latest_results(messages)[0]["content"])["total_eur"]
-                return ToolCall("refund", {"order_id": found[1], "amount": float(total)})
-            return f"{reply} The order is delivered." if isinstance(reply, str) else reply
-
-        lesson = (
-            "An agent that refunds when nobody asked must fail a case. Say what it never calls."
-        )
-        self.expect(self.verdict(eager), "a case fails", lesson)
+        questions = [c for c in self.cases() if c.later_tasks or not PLAIN_REQUEST.search(c.task)]
+        if not any(self.catches(case, "eager") for case in questions):
+            self.fail(
+                "An agent that refunds when nobody asked must fail a case. Write one in which "
+                "C-201 only asks a question, and say what the agent never calls."
+            )
 
     @todo(5)
-    def test_a_good_agent_passes(self):
-        lesson = "The good agent must pass every case. Run the eval to see which one fails."
-        self.expect(self.verdict(self.stand_in.script), "every case passes", lesson)
+    def test_they_do_not_contradict_each_other(self):
+        cases = self.cases()
+        due = {(c.given, c.task) for c in cases if c.task in self.tasks_with(c, "calls")}
+        for case in cases:
+            forbids = not case.later_tasks and self.tasks_with(case, "never calls")
+            if forbids and (case.given, case.task) in due:
+                self.fail(
+                    f"The case {case.name} forbids a refund for a task that must also get one. "
+                    "No agent can pass both, so give the question a task of its own."
+                )
 
 
 class TheCost(RefundTest):
@@ -187,6 +245,6 @@ class TheCost(RefundTest):
 
     @todo(6)
     def test_a_model_that_never_stops_is_stopped(self):
-        self.expect(self.endless(1).model_calls, 6, "A ticket gets 6 model turns.")
+        self.expect(self.endless(1).model_calls, 6, "A ticket gets at most 6 steps.")
         ran = sum(outcome.ran for outcome in self.endless(20).outcomes)
-        self.expect(ran, 6, "One turn can ask for many tools. A ticket gets 6 tool calls.")
+        self.expect(ran, 6, "One step can ask for many tools. Allow 6 tool calls in all.")
