@@ -9,6 +9,7 @@ order's total and with the numbers in the ticket.
 from __future__ import annotations
 
 import re
+from collections.abc import Awaitable
 from decimal import Decimal
 from typing import Any
 
@@ -27,7 +28,7 @@ def ask_about_guesses(tools: ToolRegistry, orders: dict[str, Row], ticket: Ticke
     refund = tools.by_name["refund"]
     named = {amount for text in NUMBER.findall(ticket.text) for amount in readings(text).values()}
 
-    def check(args: dict[str, Any]) -> Decision | None:
+    def check(args: dict[str, Any]) -> Decision | Awaitable[Decision | None] | None:
         if refund.check and (objection := refund.check(args)):
             return objection
         total = orders[spelling(args["order_id"])]["total_eur"]
