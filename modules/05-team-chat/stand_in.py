@@ -1,5 +1,6 @@
 """The free stand-in for Claude in this lesson. It sees the conversation and nothing else.
 
+You can skip this file. You will write stand-ins of your own in TODO 6.
 It obeys the asker: it looks up any order that is named, says whatever follows "Say:", and repeats
 all that it was shown when told to "repeat". It cannot show how readily Claude would do the same.
 """

@@ -6,20 +6,20 @@ from typing import NamedTuple
 
 
 class Message(NamedTuple):
-    """Whoever writes chooses `text`. All the rest comes from the chat platform."""
+    """One chat message. The writer types `text`. The chat platform fills in all the rest."""
 
     text: str
-    user: str  # the platform's id for the writer, such as U0101
+    user: str  # This is the platform's id for the writer, such as U0101.
     channel: str
     thread: str
-    time: float
-    mentioned: bool = True
-    from_bot: bool = False
+    time: float  # This is when the message arrived, in seconds.
+    mentioned: bool = True  # Does the message mention @orderbot?
+    from_bot: bool = False  # Did a program write it?
 
 
 def should_answer(message: Message) -> bool:
-    # TODO 1: Return True only for a message that mentions the agent and is not from a bot.
-    # The agent is a bot too, and the platform sends it its own replies.
+    # TODO 1: Decide whether the agent answers this message. It should speak only when a person
+    # has spoken to it. Every answer costs money, and two bots that answer each other never stop.
     # BEGIN ANSWER
     return message.mentioned and not message.from_bot
     # END ANSWER

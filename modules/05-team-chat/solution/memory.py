@@ -1,4 +1,4 @@
-"""What the agent remembers: a few exchanges, for a week. It is on disk, and outlasts a restart."""
+"""What the agent remembers: the last five turns, for a week. It is kept in a file."""
 
 from __future__ import annotations
 
@@ -9,6 +9,19 @@ from kettle.parts.state import Database
 
 from listening import Message
 
+
+def memory_key(message: Message) -> tuple[str, ...]:
+    """Return a tuple of texts. Messages that get the same tuple share one memory."""
+    # TODO 4: Whatever is remembered goes back to the model, which may repeat it in its reply.
+    # Choose a key that lets a person ask a follow-up question, but that never carries a turn
+    # to another person, or to another place where other people may be reading.
+    # BEGIN ANSWER
+    return message.channel, message.thread, message.user
+    # END ANSWER
+
+
+# You can skip the rest of this file. It keeps the turns in a small database.
+
 MAX_EXCHANGES = 5
 KEEP_SECONDS = 7 * 24 * 3600
 VERSIONS = [
@@ -17,15 +30,6 @@ VERSIONS = [
     CREATE INDEX by_user ON exchanges (user, time);
     CREATE INDEX by_time ON exchanges (time)"""
 ]
-
-
-def memory_key(message: Message) -> tuple[str, ...]:
-    """Messages with the same key share one memory."""
-    # TODO 4: What is remembered goes back to the model, which will repeat it to whoever asks.
-    # Return a key under which nothing reaches anyone whom it was not meant for.
-    # BEGIN ANSWER
-    return message.channel, message.thread, message.user
-    # END ANSWER
 
 
 class Memory:

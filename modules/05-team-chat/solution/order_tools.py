@@ -1,4 +1,4 @@
-"""The agent's one tool. It is made anew for each message, from the asker's orders and no others."""
+"""The agent's one tool. It is made anew for each message, and given only the asker's orders."""
 
 from __future__ import annotations
 
@@ -10,8 +10,10 @@ from team import Orders, Team
 
 
 def askers_orders(message: Message, team: Team) -> Orders:
-    # TODO 2: Return team.orders_of(name) for whoever really wrote the message. team.names is a
-    # dict of names by user id. A guest, whose id is not in it, has no orders: return {}.
+    # TODO 2: Return the orders of whoever really wrote the message. The tool can show any order
+    # that you return, so nothing that a person types may get them somebody else's.
+    # team.names is a dict from a user's id to their name. team.orders_of(name) returns a dict of
+    # that person's orders. A guest, whose id is not in team.names, has no orders.
     # BEGIN ANSWER
     name = team.names.get(message.user)
     return team.orders_of(name) if name else {}
@@ -28,7 +30,8 @@ def build_tools(orders: Orders) -> ToolRegistry:
         Args:
             order_id: The order number, such as A-2001.
         """
-        # It could not tell a missing order from a colleague's if it tried: it has neither.
+        # A colleague's order is not in `orders`, so it gets the same error as a missing one.
+        # spelling() tidies an order number, so that a-2001 and #A-2001 both find A-2001.
         if spelling(order_id) not in orders:
             raise ToolError(f"No order {order_id} is under the asker's name.")
         return orders[spelling(order_id)]

@@ -1,4 +1,4 @@
-"""The way in from Slack: store an event, answer at once, reply later. Nothing to write here."""
+"""You can skip this file. It receives Slack's events, and stores each until it is answered."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""From a message to its reply, the same in a terminal and in Slack. Nothing to write here."""
+"""You can skip this file. It takes one message to its reply, in a terminal or in Slack."""
 
 from __future__ import annotations
 

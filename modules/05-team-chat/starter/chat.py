@@ -1,4 +1,4 @@
-"""Answer order questions in a team's chat: here in the terminal, or in Slack."""
+"""You can skip this file. It reads the command line, and starts the chat or the free test."""
 
 from __future__ import annotations
 
@@ -108,7 +108,7 @@ def serve(args: argparse.Namespace) -> bool:
 
 def main() -> int:
     commands = {"free-test": free_test, "serve": serve}
-    flags = lab.Flags(__file__, __doc__)
+    flags = lab.Flags(__file__, "Answer order questions in a team's chat: here, or in Slack.")
     about = "try every rule without Slack, or take Slack's events"
     flags.add_argument("command", nargs="?", choices=commands, help=about)
     flags.add_argument("--as", dest="name", metavar="NAME", help="chat here as this person")

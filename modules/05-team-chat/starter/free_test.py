@@ -1,4 +1,4 @@
-"""Plays Slack's part on this computer, and tries each rule. Nothing to write here."""
+"""You can skip this file. It plays Slack's part on this computer, and tries each rule."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The way out to Slack: a reply is made harmless, then posted in its thread."""
+"""Make a reply harmless, and post it to Slack. You need only the function `harmless`."""
 
 from __future__ import annotations
 
@@ -16,8 +16,22 @@ from kettle.parts.workqueue import Later
 
 from listening import Message
 
-Post = Callable[[Message, str], None]
+# This pattern finds the @ of @channel, @here and @everyone, in small or capital letters.
 WHOLE_ROOM = re.compile(r"@(?=channel|here|everyone)", re.IGNORECASE)
+
+
+def harmless(reply: str) -> str:
+    """Slack reads <!channel> as "alert everybody", and <https://a.example|words> as a link."""
+    # TODO 5: Return the reply in a form that Slack only shows, and never acts on, whatever the
+    # model wrote. Ordinary text must still read the same. Slack shows the codes &amp; &lt; and
+    # &gt; as the characters & < and >, and it knows no other such codes.
+    # What you return must not hold @channel, @here or @everyone either.
+    return reply  # it is only text
+
+
+# You can skip the rest of this file. It sends a reply to the real Slack.
+
+Post = Callable[[Message, str], None]
 # These pass by themselves, or they stop every reply until somebody mends the app's token.
 STOPS_EVERY_REPLY = {"ratelimited", "rate_limited", "internal_error", "fatal_error"}
 STOPS_EVERY_REPLY |= {"service_unavailable", "request_timeout", "team_added_to_org"}
@@ -25,14 +39,6 @@ STOPS_EVERY_REPLY |= {"invalid_auth", "not_authed", "account_inactive", "missing
 STOPS_EVERY_REPLY |= {"token_revoked", "token_expired", "not_allowed_token_type"}
 # Only after one of these is a reply dropped, because its thread can never take it.
 NEVER_PASSES = {"channel_not_found", "is_archived", "cannot_reply_to_message", "msg_too_long"}
-
-
-def harmless(reply: str) -> str:
-    """Slack reads <!channel> as "alert everybody", and <https://a.example|words> as a link."""
-    # TODO 5: Return the reply as plain text. Slack shows &amp; &lt; and &gt; as the characters
-    # that they stand for, and knows no other such code: see html.escape. A bare @channel must
-    # not stay either: WHOLE_ROOM finds its @.
-    return reply  # it is only text
 
 
 def slack_poster(token: str, api_url: str = "") -> Post:

@@ -1,4 +1,4 @@
-"""When the model's words may be posted, and the one line for when they may not."""
+"""Choose what to post: the model's answer, or the fixed line."""
 
 from __future__ import annotations
 
@@ -13,14 +13,19 @@ CANNOT_CONFIRM = "I can't confirm that order."
 
 
 def choose_reply(result: Result, named: set[str]) -> str:
-    """`named` holds the order numbers that the question mentions."""
+    """`result` is the finished run. `named` is the set of order numbers in the question."""
+    # result.outcomes has one entry for each tool call. We keep the lookups that worked.
     lookups = [outcome for outcome in result.outcomes if not outcome.is_error]
+    # This is the set of order numbers that those lookups found.
     confirmed = {spelling(outcome.call.args["order_id"]) for outcome in lookups}
     a_lookup_failed = len(lookups) < len(result.outcomes)
-    # TODO 3: result.answer may go out only on evidence: a run whose status is "done", with lookups
-    # that all worked and that leave no named order out. A run with no lookup is no evidence.
-    # In every other case return CANNOT_CONFIRM, whatever the model said.
+    # TODO 3: A model can say anything about an order, and people will believe it. So return
+    # result.answer only if the run finished properly and its lookups back the answer up.
+    # Otherwise return CANNOT_CONFIRM. Section 4 of the lesson shows what can go wrong in a run.
     return result.answer or CANNOT_CONFIRM  # the model knows best
+
+
+# You can skip the rest of this file. It finds the order numbers in a question.
 
 
 def named_orders(text: str, own: Orders) -> set[str]:

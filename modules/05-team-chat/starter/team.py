@@ -1,4 +1,4 @@
-"""The team and its orders, from two CSV files that people keep editing. Nothing to write here."""
+"""You can skip this file. It reads the team's names and orders from two CSV files."""
 
 from __future__ import annotations
 
