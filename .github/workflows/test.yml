@@ -16,7 +16,7 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: ${{ matrix.python }}
-      - name: The first lesson, with nothing installed
+      - name: Lesson 01, with nothing installed
         run: python -m kettle check 01 --target solution
       - run: python -m pip install -r requirements-dev.txt ${{ matrix.python != '3.9' && '-c constraints.txt' || '' }}
       - run: python -m pytest -q -n auto
