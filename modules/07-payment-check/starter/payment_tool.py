@@ -9,7 +9,7 @@ from kettle import ToolError, ToolRegistry
 
 from payment_check import PaymentCheck
 
-# This schema is written by hand, where earlier lessons had kettle make one from type hints.
+# This schema is written by hand, like the one for the note in lesson 04.
 SCHEMA = {
     "properties": {
         "supplier": {
