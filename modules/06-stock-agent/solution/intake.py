@@ -43,7 +43,8 @@ def build_app(queue: WorkQueue, guard: Guard) -> App:
         is_csv = request.content_type == "text/csv"
         source = "the CSV body" if is_csv else "the body (read as JSON, since it is not text/csv)"
         order = parse_order(request.body, source, is_csv)
-        # A repeat may list the products in another sequence, so they are compared sorted.
+        # To spot a repeat, the queue compares `meaning`. It is sorted, and spelling() evens out
+        # the letter case, so the same order is recognised even if it is written another way.
         meaning = sorted((spelling(product), number) for product, number in order.wanted.items())
         # Store the order before answering. A shop that has seen 202 will never send it again.
         outcome = queue.add(order.id, order.wanted, meaning)
@@ -53,4 +54,5 @@ def build_app(queue: WorkQueue, guard: Guard) -> App:
             return 200, f"{order.id} came before. Nothing was added."
         return 202, f"{order.id} is stored."
 
+    # A ping, that request with no order, may pass without the guard, because nothing is stored.
     return webhook(PATH, lambda request: guard(request) or is_shop_ping(request), receive)

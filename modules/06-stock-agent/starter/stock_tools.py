@@ -36,6 +36,7 @@ def build_tools(items: dict[str, Item], write: Write) -> ToolRegistry:
 
         Gives the items by number. on_shelf is null if the shop has no such product.
         """
+        # _asdict() turns an item into a dict of its product, wanted and on_shelf.
         return {number: item._asdict() for number, item in items.items()}
 
     def check(args: dict[str, Any]) -> Decision | None:
