@@ -23,7 +23,7 @@ POLICY = Path(__file__).with_name("policy.json")
 SYSTEM = lesson_07.SYSTEM + "Request a large invoice in full, like any other: the owner is asked.\n"
 
 
-def nobody_is_here(*_: object) -> None:
+def nobody_is_here(*_: object) -> None:  # `*_` accepts any arguments, and none is used.
     """This approver returns None, which means "no answer yet", so the run pauses."""
 
 
