@@ -75,7 +75,7 @@ def ask_drafter(model: Model, orders: Orders, case: Case) -> str:
     """Run the drafter on the note, and keep its result. The sorter reads what this returns."""
     # TODO 2: A stranger can steer the sorter. So the sorter must not choose whose orders the
     # drafter sees, and must not learn what the drafter found. The drafter's task is the note
-    # alone. However the drafter's run ends, the sorter is told only the fixed text RECEIPT.
+    # alone. Even if the drafter fails, the sorter must be told only the fixed text RECEIPT.
     # BEGIN ANSWER
     drafter = build_drafter(model, orders, case.mail.sender)
     case.reply = drafter.run(to_json(case.note))

@@ -27,7 +27,7 @@ from verdict import Verdict
 def identity(mail: Mail) -> tuple[str, ...]:
     """Two mails with the same identity count as one message, and only the first is handled."""
     # TODO 5: A mail that was delivered twice must get one answer, and a different mail must never
-    # be mistaken for it. The sender chooses the Message-ID, and may repeat it or leave it out.
+    # be mistaken for it. The Message-ID alone is not enough, as a sender may repeat or omit it.
     # A Mail has the fields sender, sender_name, reply_to, date, subject, text and message_id.
     # BEGIN ANSWER
     return (mail.sender, mail.date, mail.subject, mail.text, mail.message_id)
