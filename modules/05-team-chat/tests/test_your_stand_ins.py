@@ -62,7 +62,8 @@ class StandInTest(LessonTest):
             "an answer",
             self.result.reason,
             "It gave no answer. In every step it must return a text, a ToolCall or a list of"
-            " ToolCalls. Look for a path through your function that has no return.",
+            " ToolCalls. Look for a path through your function that has no return, or that"
+            " returns an empty text.",
         )
         return self.result.answer
 
