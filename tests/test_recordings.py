@@ -279,7 +279,7 @@ def test_an_eval_plays_no_take_twice(local, tmp_path):
     here = {"cwd": tmp_path, "PYTHONPATH": str(ROOT)}
     real = kettle(*words, *flags, **here)
     again = kettle(*words, "--recording", "r.jsonl", "--trials", 2, **here)
-    assert (real.returncode, again.returncode) == (0, 0) and "A replay" in again.stdout
+    assert (real.returncode, again.returncode) == (0, 0) and "A recording:" in again.stdout
     assert real.stdout.split("Worst")[0] == again.stdout.split("Worst")[0]
     more = kettle(*words, "--recording", "r.jsonl", "--trials", 3, **here)
     assert more.returncode == 2 and "--trials can be at most 2" in more.stderr

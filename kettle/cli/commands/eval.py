@@ -36,7 +36,7 @@ MAX_TRIALS = 100_000
 WORKERS = {"live": 8, "local": 4}  # a stand-in or a recording never waits, so one is quickest
 FOOTNOTES = {
     "stand-in": "A simulation: a stand-in played the model, and nothing was charged.",
-    "recording": "A replay: these are a real model's earlier replies, and nothing was charged.",
+    "recording": "A recording: these are a real model's earlier replies, and nothing was charged.",
 }
 
 

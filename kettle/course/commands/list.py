@@ -20,7 +20,7 @@ def run(args: argparse.Namespace) -> int:
     lessons = all_lessons(progress.kit)
     width = max(len(lesson.name) for lesson in lessons)
     for lesson in lessons:
-        print(f"{lesson.name:<{width}}  {lesson.minutes} min  {_standing(lesson, progress)}")
+        print(f"{lesson.name:<{width}}  {lesson.minutes:>3} min  {_standing(lesson, progress)}")
     print(f"\n{progress.advice()}")
     return 0
 
