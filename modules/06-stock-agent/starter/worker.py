@@ -60,8 +60,8 @@ def build_agent(
 def close_the_gap(items: dict[str, Item], result: Result, write: Write) -> None:
     """The worker calls this when an order's run has ended without writing any lines."""
     # TODO 4: Make sure that this order is not forgotten. The status "error" means that the model
-    # could not be used. That may pass, so the order deserves another try, without holding up other
-    # orders. After any other status, the owner must see NOT_CHECKED for every product.
+    # could not be used. It may work later, so the order deserves another try, without holding up
+    # other orders. After any other status, the owner must see NOT_CHECKED for every product.
     # Raising Later(why) keeps an order in the queue, and Later(why, step_aside=True) also lets the
     # others go first. write takes all of an order's (product, verdict) pairs in one list, and
     # each item has a .product.
