@@ -6,8 +6,7 @@ from contextlib import closing
 from decimal import Decimal
 from pathlib import Path
 
-from kettle import Model, ToolCall, lab
-from kettle.gate import Approval
+from kettle import Approval, Model, ToolCall, lab
 from kettle.parts.drill import Drill, Effects
 from kettle.parts.ids import spelling
 from kettle.parts.tables import Row, read_table
