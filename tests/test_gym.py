@@ -191,6 +191,8 @@ def test_the_recording_plays_alike_whatever_the_learner_has_written_or_booked(tm
         solved = python(folder / "solution/compare.py", tools, *play, cwd=kit, TZ="BBB+12")
         assert (blank.returncode, blank.stdout) == (0, solved.stdout)
         assert "left the recording" not in blank.stdout and "differ" not in blank.stderr
+    yours = python(folder / "solution/compare.py", "yours", *play, cwd=kit)
+    assert yours.stdout == solved.stdout and "differ from the recorded ones" in yours.stderr
 
 
 def test_a_local_model_gets_the_learners_own_tools(local, tmp_path):

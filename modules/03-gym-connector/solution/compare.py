@@ -90,6 +90,13 @@ def good_tools(gym: Gym, member: str) -> ToolRegistry:
     return tools
 
 
+def your_tools(gym: Gym, member: str) -> ToolRegistry:
+    """Those of gym_tools.py, without the one tool that the other two sets do not have."""
+    tools = build_tools(gym, member)
+    tools.by_name.pop("cancel_booking", None)
+    return tools
+
+
 def book(gym: Gym, member: str, class_id: str) -> dict[str, Any]:
     """Both sets of tools have this one error, so they differ only in how they are described."""
     try:
@@ -99,7 +106,7 @@ def book(gym: Gym, member: str, class_id: str) -> dict[str, Any]:
 
 
 def main() -> int:
-    sets = {"poor": poor_tools, "good": good_tools, "yours": build_tools}
+    sets = {"poor": poor_tools, "good": good_tools, "yours": your_tools}
     flags = lab.Flags(__file__, "Give four requests to a real model, with one set of tools.")
     flags.add_argument("tools", choices=list(sets), help="yours are those in gym_tools.py")
     args = flags.parse_args()
