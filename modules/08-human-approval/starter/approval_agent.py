@@ -55,7 +55,7 @@ def build_terms(settings: Any = None) -> Terms:
     """The terms say what happens to a request while it waits for a person."""
     return Terms(
         script=__file__,  # `approve` and `deny` start this program to resume the run.
-        settings=settings,
+        settings=settings,  # The run's flags, such as --data, are saved for when it resumes.
         # TODO 5: The owner wants a request to expire after two days. And if the program crashes
         # while it resumes, an approved invoice must still be paid, exactly once. Terms takes
         # `hours`, the longest wait, and `safe_to_repeat`, whether to try again after a crash.

@@ -9,6 +9,7 @@ from kettle.lab import Todo
 from kettle import Decision, ToolError, ToolRegistry, current_run
 from kettle.lab import load_solution
 
+# These two lines import from lesson 07's solution, which is in another folder.
 PaymentCheck = load_solution(__file__, "07-payment-check", "payment_check").PaymentCheck
 SCHEMA = load_solution(__file__, "07-payment-check", "payment_tool").SCHEMA
 
@@ -31,9 +32,9 @@ class SignOff:
         if verdict.in_doubt:  # It may be a repeat, or a person has been asked about it before.
             return Decision("ask", verdict.why)
 
-        # TODO 2: A person can be fooled too, so they may overrule a limit and nothing else. Any
-        # other refusal must be final, and must keep its reason. verdict.only_too_large is True
-        # when the amount is the only thing wrong with the request.
+        # TODO 2: A person can be fooled too, so apart from the doubts above they may overrule only
+        # a limit. Any other refusal must be final, and must keep its reason. verdict.only_too_large
+        # is True when the amount is the only thing wrong with the request.
 
         # TODO 1: The payment rules have refused this request, but it may be honest. A person must
         # decide, and needs to know what the rules objected to. verdict.why says that in words.
