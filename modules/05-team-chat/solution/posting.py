@@ -23,8 +23,8 @@ WHOLE_ROOM = re.compile(r"@(?=channel|here|everyone)", re.IGNORECASE)
 def harmless(reply: str) -> str:
     """Slack reads <!channel> as "alert everybody", and <https://a.example|words> as a link."""
     # TODO 5: Return the reply in a form that Slack only shows, and never acts on, whatever the
-    # model wrote. Ordinary text must still read the same. Slack shows the codes &amp; &lt; and
-    # &gt; as the characters & < and >, and it knows no other such codes.
+    # model wrote. Ordinary text must still read the same. Slack shows "&amp;" as "&",
+    # "&lt;" as "<" and "&gt;" as ">". It knows no other such codes.
     # What you return must not hold @channel, @here or @everyone either.
     # BEGIN ANSWER
     return WHOLE_ROOM.sub("(at)", html.escape(reply, quote=False))
