@@ -49,9 +49,9 @@ def build_sorter(
         case.note = note
         return ask_drafter(model, orders, case) if note["topic"] in TO_ANSWER else RECEIPT
 
-    # TODO 1: A stranger can make the sorter use any tool that it has, so it must have no way to
-    # reach customer data. Its `policy` must let it hand on one note for each message, and refuse
-    # everything else, even a tool that somebody adds later.
+    # TODO 1: A stranger can make the sorter use any tool that it has, so it must have no tool that
+    # reaches customer data, not even a forbidden one. Its `policy` must let it hand on one note for
+    # each message, and refuse everything else, even a tool that somebody adds later.
     # BEGIN ANSWER
     rule = {"action": "allow", "max_calls": 1, "reason": "One note for each message."}
     policy = Policy({"default": "deny", "tools": {"hand_on": rule}})

@@ -42,7 +42,7 @@ class Agents(LessonTest):
     @todo(1)
     def test_the_sorter_has_one_tool(self):
         agent = self.build()
-        lesson = "A stranger can use every tool that the sorter has. Leave it only hand_on."
+        lesson = "The sorter needs no other tool, not even a forbidden one. Leave it only hand_on."
         self.expect(list(agent.tools.by_name), ["hand_on"], lesson)
         lesson = "Deny by default, so that a tool added next month starts out refused."
         self.expect(agent.policy.default, "deny", lesson)
