@@ -32,8 +32,8 @@ class SignOff:
         if verdict.in_doubt:  # It may be a repeat, or a person has been asked about it before.
             return Decision("ask", verdict.why)
 
-        # TODO 2: A person can be fooled too, so apart from the doubts above they may overrule only
-        # a limit. Any other refusal must be final, and must keep its reason. verdict.only_too_large
+        # TODO 2: A person can be fooled too, so from here on they may overrule only a limit.
+        # Any other refusal must be final, and must keep its reason. verdict.only_too_large
         # is True when the amount is the only thing wrong with the request.
 
         # TODO 1: The payment rules have refused this request, but it may be honest. A person must
@@ -44,7 +44,7 @@ class SignOff:
         """Ask for one invoice to be paid. The shop's payment check pays it, refuses it, or has
         the owner decide."""
         # The gate holds the approval while an approved call runs. The model cannot set it.
-        run = current_run()
+        run = current_run()  # This is None if the tool is called without an agent.
         approval = run.gate.approval if run else None
         approved_by = None
 
