@@ -130,7 +130,7 @@ def test_a_lesson_by_keyboard_alone(url, tab):
     assert tab.locator(".tick :checked").count() == 1
     tab.goto(url)
     progress = tab.inner_text(f".progress[data-lesson='{FIRST.name}']")
-    assert re.fullmatch(r"1 of \d+ steps . quiz: 4 right, passed", progress)
+    assert re.fullmatch(r"1 of \d+ sections . quiz: 4 right, passed", progress)
 
 
 def test_search_and_the_menu_on_a_phone_by_keyboard(url, tab):

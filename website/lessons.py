@@ -88,7 +88,7 @@ def _with_ticks(text: str) -> str:
         ended, step = step, heading["step"]
         if ended is None:
             return heading[0]
-        box = f'<label><input type="checkbox" value="{ended}"> Step {ended} is done</label>'
+        box = f'<label><input type="checkbox" value="{ended}"> Section {ended} is done</label>'
         return f'\n<div class="tick" data-search-exclude>{box}</div>\n\n{heading[0]}'
 
     return outside_code(r"^## (?:(?P<step>\d+)\. )?", change, text)

@@ -38,7 +38,7 @@
       const { steps, quiz } = progressOf(note.dataset.lesson), passed = quiz >= note.dataset.pass;
       note.dataset.minutes ??= note.textContent;
       note.textContent = [
-        steps.length ? `${steps.length} of ${note.dataset.steps} steps` : note.dataset.minutes,
+        steps.length ? `${steps.length} of ${note.dataset.steps} sections` : note.dataset.minutes,
         quiz !== undefined && `quiz: ${quiz} right${passed ? ", passed" : ""}`,
       ].filter(Boolean).join(" \u00b7 ");
       note.classList.toggle("passed", passed);

@@ -25,7 +25,7 @@ def says(answer: str, phrase: str) -> bool:
 def pass_hat_k(cases: list[tuple[int, int]], k: int) -> float:
     # TODO 4: Return the chance that a case passes k times out of k, averaged over the cases.
     # Each case is a pair (passes, trials). The plain pass rate cannot tell STEADY from SHAKY,
-    # and this measure must. Step 6 of the README works out one case by hand.
+    # and this measure must. Section 6 of the README works out one case by hand.
     return sum(passes for passes, _ in cases) / sum(trials for _, trials in cases)
 
 
