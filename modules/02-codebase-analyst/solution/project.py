@@ -12,7 +12,7 @@ from kettle.parts.secret_files import holds_private_key, is_secret
 
 # Listings and searches leave these out, because they are large and nobody wrote them by hand.
 NOISE = {"node_modules", "venv", "dist", "__pycache__", ".tox", ".hypothesis"}
-NOISE |= {".mypy_cache", ".pytest_cache", ".ruff_cache", ".DS_Store"}
+NOISE |= {".mypy_cache", ".pytest_cache", ".ruff_cache", ".DS_Store"}  # |= adds to the set.
 KEY_BYTES = 16_000  # how far into a file to look for a private key
 
 
@@ -34,7 +34,7 @@ class Project:
             real = self._inside(tidy)
             self._refuse_secrets(tidy, real)
             self._refuse_ignored(tidy, real)
-            # Ask about the path as given: resolve() may give up halfway at a loop of links.
+            # Test `tidy`, because `real` may be wrong if links lead to each other in a circle.
             if not (self.root / tidy).exists():
                 raise ToolError(f"There is no {path}. Use list_files to see what there is.")
             if not (real.is_file() or real.is_dir()):  # Opening a device could hang for ever.

@@ -52,7 +52,7 @@ class Gym:
         """Give the member a place and describe the class, or raise a Refusal."""
         wanted = self.timetable.get(class_id)
         if wanted is None or not self.clock() < wanted.starts <= self.clock() + WEEK:
-            raise NotOpen
+            raise NotOpen  # There is no such class, or it does not start in the next seven days.
         # TODO 5: Each member runs a connector of their own, and all of them share one database.
         # Another connector can take the last place after this one has counted the places and
         # before it adds its booking. Put both `if` statements and add_booking inside one block
