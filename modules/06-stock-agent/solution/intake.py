@@ -38,7 +38,7 @@ def make_guard(word: str, signing_secret: str = "") -> Guard:
 
 def build_app(queue: WorkQueue, guard: Guard) -> App:
     def receive(request: Request) -> Reply:
-        if is_shop_ping(request):  # Some shops try a new address with a request that has no order.
+        if is_shop_ping(request):  # A ping is a request with no order, sent to try a new address.
             return 200, "This address takes orders."
         is_csv = request.content_type == "text/csv"
         source = "the CSV body" if is_csv else "the body (read as JSON, since it is not text/csv)"
@@ -54,5 +54,5 @@ def build_app(queue: WorkQueue, guard: Guard) -> App:
             return 200, f"{order.id} came before. Nothing was added."
         return 202, f"{order.id} is stored."
 
-    # A ping, that request with no order, may pass without the guard, because nothing is stored.
+    # A ping may pass without the guard, because nothing is stored for it.
     return webhook(PATH, lambda request: guard(request) or is_shop_ping(request), receive)

@@ -53,7 +53,7 @@ def build_agent(
         max_steps=MAX_INVOICES + 1,
         audit=AuditLog(workdir / "audit.jsonl"),
         ledger=Ledger(path=workdir / "ledger.jsonl"),
-        # The agent calls `watch` after each record that it writes to the audit log.
+        # The agent calls `watch` after each line that it writes to the audit log.
         watch=partial(record_stopped_attempt, check),
     )
 

@@ -49,7 +49,7 @@ def build_tools(check: PaymentCheck) -> ToolRegistry:
 
 
 def record_stopped_attempt(check: PaymentCheck, event: str, fields: dict[str, Any]) -> None:
-    """The agent calls this each time that it writes a record to the audit log."""
+    """The agent calls this each time that it writes a line to the audit log."""
     if event != "tool_call" or fields["tool"] != "request_payment":
         return
     # TODO 6: Make sure that every attempt to pay gets exactly one line in the payment record.
