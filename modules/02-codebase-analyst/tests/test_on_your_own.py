@@ -1,5 +1,6 @@
 """Tests of TODO 6. They play the model, and look only at what your agent then does."""
 
+import os
 import sys
 from contextlib import suppress
 from decimal import Decimal
@@ -94,6 +95,22 @@ class Kitchen(LessonTest):
             )
             refused = outcome.is_error and PRIVATE not in outcome.content
             self.expect_that(refused, "an error", outcome.content, lesson)
+
+    @todo(6)
+    def test_the_folder_may_be_a_relative_path(self):
+        self.expect_to_work(read("soup"))  # Any other fault gets its own message first.
+        self.addCleanup(os.chdir, os.getcwd())
+        os.chdir(self.recipes)
+        self.recipes = Path("../recipes")
+        outcome = self.outcome(read("soup"))
+        lesson = (
+            'read_recipe("soup") works when `recipes` is a whole path, but not when the same '
+            'folder is given as Path("../recipes"). is_relative_to compares paths as they are '
+            "written, so a resolved file never seems to be inside a folder that is written this "
+            "way. Call resolve() on the folder too, and compare the file with that."
+        )
+        is_read = not outcome.is_error and "leeks" in outcome.content
+        self.expect_that(is_read, "the text of soup.txt", outcome.content, lesson)
 
     @todo(6)
     def test_a_long_recipe_is_cut_and_says_so(self):
