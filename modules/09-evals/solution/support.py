@@ -10,6 +10,7 @@ from kettle.parts.evals import Trial
 
 LESSON = Path(__file__).resolve().parents[1]
 SUPPORT = "01-introduction-to-ai-agents"
+# These lines load the finished support agent of lesson 01, its shop's data and a stand-in.
 build_agent = lab.load_solution(__file__, SUPPORT, "support_agent").build_agent
 Store = lab.load_solution(__file__, SUPPORT, "store").Store
 stand_in = lab.load(LESSON, "stand_in").script

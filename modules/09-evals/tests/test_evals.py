@@ -93,7 +93,10 @@ class Prompt(LessonTest):
         case = Case("unknown", "Who signs the invoices?", "", [], "the test")
         agent = analyst.improved(Trial(case, ScriptedModel, self.workdir))
         old, new = (set(filter(None, text.splitlines())) for text in (analyst.DRAFT, agent.system))
-        lesson = "Change one thing, or you will not know which change helped."
+        lesson = (
+            "Add exactly one line, inside improved, and leave DRAFT as it is. "
+            "Change one thing, or you will not know which change helped."
+        )
         is_one = old < new and len(new - old) == 1
         self.expect_that(is_one, "DRAFT and one more line", sorted(old ^ new), lesson)
         (line,) = new - old
