@@ -31,7 +31,7 @@ class SignOff:
         if verdict.in_doubt:  # It may be a repeat, or a person has been asked about it before.
             return Decision("ask", verdict.why)
 
-        # TODO 2: A person can be fooled too, so from here on they may overrule only a limit.
+        # TODO 2: A person can be fooled too, so below this line, ask them only about a limit.
         # Any other refusal must be final, and must keep its reason. verdict.only_too_large
         # is True when the amount is the only thing wrong with the request.
         # BEGIN ANSWER

@@ -28,7 +28,7 @@ def objection(order: Row, amount: Decimal) -> Decision | None:
 
 def build_tools(orders: dict[str, Row], books: Books, ticket: Ticket) -> ToolRegistry:
     if not ticket.customer_id.strip():
-        raise InputError("A ticket needs a customer id: a blank one would match guests' orders.")
+        raise InputError("A ticket needs a customer id, or it would match orders that have none.")
     tools = ToolRegistry()
 
     def own_order(order_id: str) -> Row:
