@@ -19,7 +19,7 @@ def describe(report: Report, drill: str = "drill", imports: Sequence[str] = ()) 
     lines = [*_tool_table(report), ""]
     lines.append(
         f"A run can cost at most ${report.cap_usd:.2f}. "
-        f"The dearest here, priced as {DEFAULT_MODEL}, cost ${report.dearest_usd:.4f}.\n"
+        f"The most expensive here, priced as {DEFAULT_MODEL}, cost ${report.dearest_usd:.4f}.\n"
     )
     for rule in report.rules:
         statement = (rule.__doc__ or rule.__name__).strip().splitlines()[0]
