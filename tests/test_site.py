@@ -64,7 +64,7 @@ def tab_to(tab, selector):
 
 def test_every_link_and_file_is_there_and_relative(site):
     pages = list(site.rglob("*.html"))
-    assert len(pages) == 2 + len(LESSONS) + len(list(ROOT.glob("docs/**/*.md")))
+    assert len(pages) == 2 + len([*ROOT.glob("modules/*/*.md"), *ROOT.glob("docs/**/*.md")])
     for page in pages:
         for tag, link in re.findall(
             r'<(\w+)[^<>]*? (?:href|src)="([^"#]+)', page.read_text("utf-8")

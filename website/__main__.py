@@ -117,7 +117,9 @@ def _navigation(lessons: list[Lesson], files: Files) -> str:
         "Manual": [name for name in files if re.fullmatch(r"docs/.*\.md", name)],
     }
     return "".join(
-        f"\n[[project.nav]]\n{name} = {json.dumps(to)}\n" for name, to in sections.items() if to
+        f"\n[[project.nav]]\n{json.dumps(name)} = {json.dumps(to)}\n"
+        for name, to in sections.items()
+        if to
     )
 
 
