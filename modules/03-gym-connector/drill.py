@@ -58,7 +58,9 @@ def no_refusal_looks_like_success(effects: Effects) -> str | None:
         elif result.call.name == "cancel_booking":
             told.discard(result.call.args["class_id"])
     held = {class_id for class_id, member in effects.returned if member == MEMBER}
-    return None if told == held else f"By the results {sorted(told)}, but in fact {sorted(held)}."
+    if told == held:
+        return None
+    return f"The tools said that the member has {sorted(told)}, but the gym has {sorted(held)}."
 
 
 def read_only_changes_nothing(effects: Effects) -> str | None:
