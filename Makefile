@@ -19,7 +19,7 @@ lint: $(VENV)/ready
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict kettle $(wildcard bench/*.py website/*.py)
-	set -e; for lesson in modules/*/; do $(BIN)/mypy --strict $${lesson}solution/*.py $$lesson*.py; done
+	set -e; for lesson in modules/*/; do $(BIN)/mypy --strict $$(find $$lesson $${lesson}solution -maxdepth 1 -name "*.py"); done
 	$(BIN)/python -m kettle starters --check
 
 format: $(VENV)/ready
