@@ -7,6 +7,7 @@ import sys
 import threading
 import time
 from decimal import Decimal
+from functools import partial
 
 import pytest
 
@@ -115,7 +116,10 @@ def test_a_service_that_is_down_ends_the_eval_and_fails_no_trial(api, tmp_path):
 def test_a_stopped_eval_writes_down_every_call_that_was_under_way(api, tmp_path, number):
     api.script, api.seconds_per_call = load(lesson("01").folder, "stand_in").script, 0.5
     words = (sys.executable, "-m", "kettle", *SUPPORT, "--live", "--trials", "9", "--workdir")
-    with subprocess.Popen([*words, tmp_path], cwd=ROOT, env=user_settings()) as process:
+    # A shell's background job ignores Ctrl-C, and the eval would inherit that from us.
+    hear_it = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    options = {"cwd": ROOT, "env": user_settings(), "preexec_fn": hear_it}
+    with subprocess.Popen([*words, tmp_path], **options) as process:
         while process.poll() is None and api.calls_now < 4:
             time.sleep(0.01)
         process.send_signal(number)
