@@ -23,12 +23,13 @@ def share_out(jobs: Iterator[Job], workers: list[Callable[[Job], None]]) -> None
         for job in jobs:
             workers[0](job)
         return
-    taking, stop = threading.Lock(), threading.Event()
+    taking, go, stop = threading.Lock(), threading.Event(), threading.Event()
     errors: list[BaseException] = []
     ended = [threading.Event() for _ in workers]  # Ctrl-C can make Thread.join return too soon
 
     def keep_working(worker: Callable[[Job], None], has_ended: threading.Event) -> None:
         stop_with(stop)
+        go.wait()  # no call may begin before the main thread is ready to wait for its end
         try:
             while not stop.is_set():
                 with taking:
@@ -47,9 +48,11 @@ def share_out(jobs: Iterator[Job], workers: list[Callable[[Job], None]]) -> None
             context = contextvars.copy_context()
             threading.Thread(target=context.run, args=(keep_working, *pair), daemon=True).start()
         try:
+            go.set()
             _wait_for(ended)
         finally:
             stop.set()
+            go.set()
             _wait_for(ended)
     if errors:
         raise errors[0]
