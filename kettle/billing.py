@@ -152,7 +152,7 @@ class Budget:
         self, price: Price, input_tokens: int, is_simulated: bool = False, can_wait: bool = False
     ) -> tuple[int, Decimal] | None:
         """The longest reply that we allow and its worst cost. None if too little is left."""
-        if not (price.output or price.input):
+        if price.is_free:
             return MAX_TOKENS, ZERO
         # An account's settings can choose the dearer US-only service without our asking, and a
         # real model may write the whole prompt to its cache, which costs more than to read it.

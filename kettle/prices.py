@@ -40,6 +40,11 @@ class Price:
         self.read = self.input if read is None else _rate(read)
         self.long_above, self.long_factor = _rate(long_above), _rate(long_factor)
 
+    @property
+    def is_free(self) -> bool:
+        """Whether a call costs nothing, so that no cap applies."""
+        return not (self.input or self.output)
+
     def cost(self, usage: Usage) -> Decimal:
         """What one call with this usage costs, in dollars."""
         total = usage.input_tokens * self.input + usage.output_tokens * self.output
@@ -109,8 +114,7 @@ def price_of(price_id: str | None) -> Price:
 
 def is_free(model: Model) -> bool:
     """Whether calls to this model cost nothing."""
-    price = price_for(model)
-    return not (price.input or price.output)
+    return price_for(model).is_free
 
 
 _PRICE_FILE = read_json(Path(__file__).with_name("prices.json"))

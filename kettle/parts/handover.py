@@ -129,7 +129,7 @@ def _real_needs(agent: Agent, more: Sequence[str]) -> list[str]:
 def _costs(agent: Agent, job: str, daily_usd: Decimal | None) -> list[str]:
     model, price = _real_model(agent)
     steps = f"{count(agent.max_steps, 'model turn')} and {count(agent.max_tool_calls, 'tool call')}"
-    if not (price.input or price.output):
+    if price.is_free:
         unpriced = (
             f"Take care: {model} has no price, so no cap in dollars applies to it. If it costs "
             "money, give it a Price."
