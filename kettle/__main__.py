@@ -4,9 +4,16 @@ from __future__ import annotations
 
 import os
 import sys
+from contextlib import suppress
 
 if not __package__:  # started as `python3 /path/to/kettle`, as an MCP host does with the guard
     sys.path[0] = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+
+if sys.argv[1:2] == ["check"]:  # before the imports below, so that both happen at the same time
+    with suppress(ImportError):  # a project's copy of kettle has no course
+        from kettle.course.launching import start_ahead
+
+        start_ahead()
 
 from kettle.cli import commands
 from kettle.cli.dispatch import commands_in, dispatch

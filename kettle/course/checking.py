@@ -5,41 +5,25 @@ from __future__ import annotations
 import json
 import os
 import re
-import signal
-import subprocess
-import sys
-import tempfile
-import threading
-from contextlib import suppress
+from contextlib import closing, suppress
+from functools import partial
 from hashlib import sha256
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import Any, Callable, NamedTuple
 
 from ..cli.picking import Files, pick_with_secrets, write_files
+from ..jsontext import to_json
 from ..lab.earlier_work import finished_work, note_finished, work_hash
-from ..lab.places import PACKAGE
 from ..parts.scratch import scratch_folder
 from .attempts import without_attempts
 from .downloads import needed_files
+from .launching import Launcher, take_launcher
 from .lessons import Exercise, Lesson
 from .starters import fresh_starter, has_changed, is_untouched, todo_line
 
 RUNTIME = 0  # the runner's number for the tests that belong to no TODO
 SECONDS = 5  # for each test, unless lesson.json gives "seconds"
 MAX_TEXT = 1_000_000
-KEPT_VARIABLES = ("PATH", "SYSTEMROOT", "LANG", "LC_ALL", "LD_LIBRARY_PATH")  # and so no key
-# The collector would find no garbage while modules load, so it waits. os._exit, because a thread
-# that the learner's code left running would hold up a normal exit.
-START = """\
-import gc, os, sys
-gc.disable()
-sys.path.insert(0, os.environ["PYTHONPATH"])  # whole: Python splits it at any colon in the path
-from kettle.course.runner import main
-gc.freeze()
-gc.enable()
-main(*sys.argv[1:])
-os._exit(0)
-"""
 
 
 class Finding(NamedTuple):
@@ -70,6 +54,9 @@ class Finding(NamedTuple):
         return ["It printed:", *(f"  | {line}" for line in self.output.splitlines()[:20])]
 
 
+RunTests = Callable[[Lesson, Path, list[int]], list[Finding]]  # the lesson, its code, which TODOs
+
+
 class Report(NamedTuple):
     todos: list[Finding]  # in teaching order
     runtime: Finding
@@ -91,11 +78,13 @@ def check_lesson(
     folder = lesson.require(target)
     for name in lesson.needs:  # an unfinished one is named now, and not by every failing test
         finished_work(lesson.folder.with_name(name))
-    if only is not None:
-        return Report(check_todos(lesson, folder, [only], seed), Finding(RUNTIME, True))
-    numbers = [*(todo.number for todo in lesson.todos), RUNTIME]
+    numbers = [*(todo.number for todo in lesson.todos), RUNTIME] if only is None else [only]
     tested_hash = "" if lesson.solution.is_dir() else work_hash(folder)
-    *todos, runtime = check_todos(lesson, folder, numbers, seed)
+    with closing(take_launcher()) as launcher:
+        findings = check_todos(lesson, folder, numbers, seed, launcher)
+    if only is not None:
+        return Report(findings, Finding(RUNTIME, True))
+    *todos, runtime = findings
     # Later lessons then build on this work. None of them needs what was done "On your own".
     if tested_hash and all(f.passed or lesson.todo(f.number).is_on_your_own for f in todos):
         note_finished(lesson.folder, tested_hash)
@@ -103,22 +92,20 @@ def check_lesson(
 
 
 def check_todos(
-    lesson: Lesson, folder: Path, numbers: list[int], seed: int | None, kettle: Path = PACKAGE
+    lesson: Lesson, folder: Path, numbers: list[int], seed: int | None, launcher: Launcher
 ) -> list[Finding]:
-    """A finding for each of `numbers`. `kettle` is the copy of this package to test with."""
+    """A finding for each of `numbers`."""
     texts = {todo.file: _read(folder / todo.file) for todo in lesson.todos}
-    settings = {name: os.environ[name] for name in KEPT_VARIABLES if name in os.environ}
-    settings.update(PYTHONPATH=str(kettle.parent), KIT_TARGET=folder.name)
-    settings.update(KIT_SEED="" if seed is None else str(seed))
+    run_tests = partial(_run_tests, launcher, seed)
     found: dict[int, Finding] = {}
     # A hang or a crash ends the process but fails only one TODO: the rest get a new process.
     while left := [number for number in numbers if number not in found]:
-        found.update((f.number, f) for f in _run_tests(lesson, folder, left, settings))
+        found.update((f.number, f) for f in run_tests(lesson, folder, left))
         found.update(_waiting(lesson, found))
     all_pass = all(finding.passed for finding in found.values())
     fresh = {} if all_pass else fresh_starter(lesson)
     if not all_pass and not any(finding.cause == "tampering" for finding in found.values()):
-        found = _with_second_chances(found, lesson, folder, settings, texts, fresh)
+        found = _with_second_chances(found, lesson, folder, run_tests, texts, fresh)
     return _placed([found[number] for number in numbers], lesson, texts, fresh)
 
 
@@ -137,7 +124,7 @@ def _with_second_chances(
     first: dict[int, Finding],
     lesson: Lesson,
     folder: Path,
-    settings: dict[str, str],
+    run_tests: RunTests,
     texts: dict[str, str],
     fresh: Files,
 ) -> dict[int, Finding]:
@@ -151,13 +138,13 @@ def _with_second_chances(
         number = todo.number
         if found[number].waits_for:  # what it waited for may have passed by now
             waiting = _waiting(lesson, found).get(number)
-            found[number] = waiting or _run_tests(lesson, folder, [number], settings)[0]
+            found[number] = waiting or run_tests(lesson, folder, [number])[0]
         failed = [t for t in tried if t.number in found and not found[t.number].passed]
         others = [other for other in failed if other != todo]
         if todo in failed and others and not found[number].waits_for:
             suspects = _suspects(found[number], others)
             versions = (without_attempts(texts, group, lesson, fresh) for group in suspects)
-            if any(_passes_with(each, number, lesson, folder, settings) for each in versions):
+            if any(_passes_with(each, number, lesson, folder, run_tests) for each in versions):
                 found[number] = Finding(number, True)
     return found
 
@@ -174,7 +161,7 @@ def _suspects(failure: Finding, others: list[Exercise]) -> list[list[Exercise]]:
 
 
 def _passes_with(
-    texts: dict[str, str], number: int, lesson: Lesson, folder: Path, settings: dict[str, str]
+    texts: dict[str, str], number: int, lesson: Lesson, folder: Path, run_tests: RunTests
 ) -> bool:
     """Whether a TODO passes in a scratch copy of the lesson whose files have these texts."""
     files = {**needed_files(lesson), **pick_with_secrets(lesson.folder, f"modules/{lesson.name}/")}
@@ -183,60 +170,43 @@ def _passes_with(
     with scratch_folder("kettle-check-") as kit:
         write_files(files, kit)
         copy = Lesson(Path(kit, "modules", lesson.name))
-        return _run_tests(copy, copy.folder / folder.name, [number], settings)[0].passed
+        return run_tests(copy, copy.folder / folder.name, [number])[0].passed
 
 
 def _run_tests(
-    lesson: Lesson, folder: Path, numbers: list[int], settings: dict[str, str]
+    launcher: Launcher, seed: int | None, lesson: Lesson, folder: Path, numbers: list[int]
 ) -> list[Finding]:
     """Findings for the first of `numbers` and as many more as the process lives to give."""
     seconds, key = lesson.settings.get("seconds", SECONDS), os.urandom(16).hex()
-    arguments = map(str, (lesson.folder.resolve(), seconds, *numbers))
-    # -S: lessons need no installed package, and looking for them slows every start.
-    command = [sys.executable, "-S", "-c", START, *arguments]
-    # Files rather than pipes: a pipe stays open for as long as any stray process holds it.
-    with tempfile.TemporaryFile() as events, tempfile.TemporaryFile() as errors:
-        with scratch_folder("kettle-check-") as scratch:
-            homes = dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TEMP", "TMP"), str(scratch))
-            process = subprocess.Popen(
-                command,
-                cwd=scratch,
-                env={**settings, **homes},
-                stdin=subprocess.PIPE,
-                stdout=events,
-                stderr=errors,
-                start_new_session=True,
-            )
-            _wait_for(process, key, 12 * seconds)
-        findings, last = _read_events(_written(events), key, numbers)
+    with scratch_folder("kettle-check-") as scratch:
+        # Files rather than pipes: a pipe stays open for as long as any stray process holds it.
+        events, errors, home = scratch / "events", scratch / "errors", scratch / "home"
+        home.mkdir()
+        variables = dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TEMP", "TMP"), str(home))
+        variables.update(KIT_TARGET=folder.name, KIT_SEED="" if seed is None else str(seed))
+        job = {
+            "lesson": lesson.folder.resolve(),
+            "seconds": seconds,
+            "numbers": numbers,
+            "key": key,
+            "events": events,
+            "errors": errors,
+            "home": home,
+            "variables": variables,
+        }
+        # The runner times each test itself. This limit is in case its timer is stopped.
+        why_it_never_began = launcher.run(to_json(job), 12 * seconds)
+        findings, last = _read_events(_read(events), key, numbers)
         if len(findings) < len(numbers):
-            dead = Finding(numbers[len(findings)], False)
-            findings.append(dead._replace(**_death(last, _written(errors), folder, seconds)))
+            death = _death(last, why_it_never_began or _read(errors), folder, seconds)
+            findings.append(Finding(numbers[len(findings)], False, **death))
     return findings
-
-
-def _wait_for(process: subprocess.Popen[bytes], key: str, seconds: float) -> None:
-    backstop = threading.Timer(seconds, process.kill)  # in case the runner's own timer is stopped
-    backstop.start()
-    try:
-        process.communicate(key.encode())
-    finally:
-        backstop.cancel()
-        process.kill()
-        if sys.platform != "win32":
-            with suppress(OSError):  # whatever it started goes too
-                os.killpg(process.pid, signal.SIGKILL)
 
 
 def _read(path: Path) -> str:
     with suppress(OSError), open(path, encoding="utf-8-sig", errors="replace") as file:
         return file.read(MAX_TEXT)
     return ""
-
-
-def _written(file: IO[bytes]) -> str:
-    file.seek(0)
-    return file.read(MAX_TEXT).decode(errors="replace")
 
 
 def _read_events(text: str, key: str, numbers: list[int]) -> tuple[list[Finding], dict[str, Any]]:

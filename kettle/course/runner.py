@@ -40,21 +40,21 @@ class Uncached(SourceFileLoader):
         raise OSError  # which tells Python neither to read nor to write a cached copy
 
 
-def main(lesson: str, seconds: str, *numbers: str) -> None:
+def run_tests(lesson: str, seconds: float, numbers: list[int], key: str) -> None:
     """Reports on standard output. Where a test hangs, standard error gets its stack."""
     _limit_resources()
     _cache_nothing_in(Path(lesson).parent)
-    report = _reporter(key=sys.stdin.read(), events=_take_over(1))
+    report = _reporter(key, events=_take_over(1))
     tests = _find_tests(Path(lesson) / "tests")
     stack, is_untouched = _take_over(2), _watch(tests)
     if target_name() == "starter":
         _hide_answers(Path(lesson))
-    for number in map(int, numbers):
+    for number in numbers:
         outcome: dict[str, Any] = {"passed": number == RUNTIME, "message": "It has no tests."}
         for test in (test for test in tests if _todo_of(test) == number):
             report({"started": number, **_names_of(test)})
             # This timer runs outside Python, so it ends any endless loop and says where.
-            faulthandler.dump_traceback_later(float(seconds), exit=True, file=stack)
+            faulthandler.dump_traceback_later(seconds, exit=True, file=stack)
             outcome = _run(test)
             if not is_untouched():
                 report({"tampered": True})

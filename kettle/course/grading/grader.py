@@ -6,7 +6,7 @@ import os
 import shutil
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,6 +17,7 @@ from ...parts.progress_bar import ProgressBar
 from ...parts.scratch import scratch_folder
 from ..checking import Finding, check_todos
 from ..downloads import grading_files
+from ..launching import Launcher
 from ..lessons import Lesson, needed_by
 from ..starters import fresh_starter
 from .latest import latest_work
@@ -68,6 +69,7 @@ class Grader:
             self.kit[f"modules/{lesson.name}/tests/{name}"] = content
         # Tests get a copy of kettle, because the real one lies next to the solutions.
         shutil.copytree(PACKAGE, scratch / "kettle", ignore=shutil.ignore_patterns("_kit", ".*"))
+        self.idle_launchers: list[Launcher] = []
 
     def grade_all(self, submissions: list[Submission]) -> list[Grade]:
         # Each thread only waits for a process. More than the cores would eat into time limits.
@@ -110,12 +112,28 @@ class Grader:
             write_files({**self.kit, **{starter + n: c for n, c in files.items()}}, kit)
             copy = Lesson(Path(kit, "modules", self.lesson.name))
             numbers = [todo.number for todo in copy.todos]
-            findings = check_todos(copy, copy.starter, numbers, self.seed, self.scratch / "kettle")
+            with self._borrowed_launcher() as launcher:
+                findings = check_todos(copy, copy.starter, numbers, self.seed, launcher)
         for folder in (copy.starter, kit):  # a scratch path means nothing to the student
             findings = [
                 f._replace(message=f.message.replace(f"{folder}{os.sep}", "")) for f in findings
             ]
         return findings
+
+    @contextmanager
+    def _borrowed_launcher(self) -> Iterator[Launcher]:
+        try:
+            launcher = self.idle_launchers.pop()
+        except IndexError:  # each is in use by another thread
+            launcher = Launcher(str(self.scratch))
+        try:
+            yield launcher
+        finally:
+            self.idle_launchers.append(launcher)
+
+    def close(self) -> None:
+        for launcher in self.idle_launchers:
+            launcher.close()
 
     def try_out(self) -> None:
         """Stop before anyone loses a mark to a test that is itself wrong."""
@@ -145,7 +163,9 @@ def open_grader(
 ) -> Iterator[Grader]:
     private = PrivateTests(extra_tests, lesson) if extra_tests else None
     with scratch_folder("kettle-grade-") as scratch:
-        yield Grader(lesson, seed, private, scratch.resolve())
+        grader = Grader(lesson, seed, private, scratch.resolve())
+        with closing(grader):
+            yield grader
 
 
 def _cores() -> int:
