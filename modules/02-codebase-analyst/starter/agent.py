@@ -18,8 +18,8 @@ from project import Project
 from prompt import system_prompt
 
 POLICY = Path(__file__).with_name("policy.json")
-# Every step sends again all that was read before it. Fifteen full pages add up to about
-# 370,000 input tokens, which cost $0.75 on Claude Sonnet 5.6 and $1.50 on Claude Opus 5.6.
+# Each step sends all the earlier pages again. At three characters a token, 15 pages add up to
+# about 370,000 tokens. At full price, that is $0.75 on Claude Sonnet 5.6 and $1.50 on Opus 5.6.
 BUDGET_USD = "2.00"
 EXHAUSTED = "Stopped: tool-call budget exhausted."
 
