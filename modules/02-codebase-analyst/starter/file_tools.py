@@ -78,10 +78,10 @@ def read_page(file: Path, offset: int) -> str:
 
 
 def text_at(file: Path, offset: int, count: int) -> tuple[str, int]:
-    """Offsets count bytes, so that we can jump to one. A character takes at most four."""
-    text = read_without_passwords(file, offset, 4 * count).decode("utf-8", "surrogateescape")[
-        :count
-    ]
+    """Return up to `count` characters from `offset` on, and the offset at which they end."""
+    enough = read_without_passwords(file, offset, 4 * count)  # A character takes 4 bytes at most.
+    # "surrogateescape" keeps any bytes that are not valid text, so that the next offset is exact.
+    text = enough.decode("utf-8", "surrogateescape")[:count]
     data = text.encode("utf-8", "surrogateescape")
     return data.decode("utf-8", "replace"), offset + len(data)
 
