@@ -15,9 +15,8 @@ from typing import Annotated, Any, Literal
 sys.path.insert(1, str(Path(__file__).resolve().parents[3]))  # the folder that holds kettle/
 
 from kettle import Agent, AuditLog, InputError, Ledger, Policy, ToolError, ToolRegistry, lab
-from kettle.jsontext import to_json
-from kettle.parts.text import visible
 
+from connector import print_calls
 from gym import Gym, Refusal
 from gym_tools import build_tools
 
@@ -130,9 +129,7 @@ def main() -> int:
                 audit=audit,
                 ledger=Ledger(path=workdir / "ledger.jsonl"),
             ).run(request, labels={"member": MEMBER, "tools": args.tools})
-        for outcome in result.outcomes:
-            error = f" -> error: {outcome.content}" if outcome.is_error else ""
-            print(visible(f"  {outcome.call.name} {to_json(outcome.call.args)}{error}"))
+        print_calls(result)
         lab.print_result(result)
         print()
     return 0 if lab.print_log_verdict(audit) else 1
