@@ -44,6 +44,7 @@ def build_booker(model: Model, flat: str, diary: Diary) -> Agent:
         except ValueError as error:
             raise ToolError(str(error)) from None
 
+    # A call that the diary refuses has still run, so it uses up the booker's one call too.
     rules = {
         "free_slots": {"action": "allow", "reason": "It only reads."},
         "book_visit": {"action": "allow", "max_calls": 1, "reason": "One visit for each note."},

@@ -16,7 +16,8 @@ from sorter import Case, build_sorter, sorter_task
 
 
 class Verdict(NamedTuple):
-    outcome: str  # drafted, spam, auto-reply, for a person, or failed; a worker adds skipped
+    # drafted, spam, auto-reply, for a person, or failed. A worker adds skipped and waiting.
+    outcome: str
     text: str  # the draft's text, or why there is none
     note: str = ""
     refusals: tuple[str, ...] = ()  # what the gate told the sorter
