@@ -34,7 +34,7 @@ def harmless(reply: str) -> str:
 # You can skip the rest of this file. It sends a reply to the real Slack.
 
 Post = Callable[[Message, str], None]
-# These pass by themselves, or they stop every reply until somebody mends the app's token.
+# These errors would stop any reply: Slack is in trouble for a while, or the app's token is bad.
 STOPS_EVERY_REPLY = {"ratelimited", "rate_limited", "internal_error", "fatal_error"}
 STOPS_EVERY_REPLY |= {"service_unavailable", "request_timeout", "team_added_to_org"}
 STOPS_EVERY_REPLY |= {"invalid_auth", "not_authed", "account_inactive", "missing_scope"}
