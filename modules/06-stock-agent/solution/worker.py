@@ -93,6 +93,7 @@ class Worker:
 
     def work(self, job: Job) -> None:
         """Safe to repeat: lines that were decided before a crash are only finished."""
+        # Only a job that the first release stored has its cost so far in its notes.
         about, spent = f"Order {job.key}", job.notes.get("spent_usd", "0")
         with self.unfinished.attempt(job.key, about, spent) as attempt:
             if "lines" not in job.notes:
