@@ -49,7 +49,7 @@ def repeated(request: Request, books: Books) -> str | None:
 class Verdict(NamedTuple):
     ok: bool
     why: str
-    # Your TODOs need only the two fields above.
+    # Your TODOs need only the two fields above. The others are for `pay` and for lesson 08.
     only_too_large: bool = False  # It was refused for a limit, and for nothing else.
     request: Request | None = None  # This is None if the four values could not be read.
     in_doubt: bool = False  # It may be a repeat, or a person has been asked about it before.
