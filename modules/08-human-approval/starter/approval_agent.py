@@ -82,7 +82,8 @@ def start_runs(args: argparse.Namespace) -> bool:
         went_well: bool = lesson_07.ask(work)
     else:
         books = lesson_07.Books(args.workdir)
-        went_well = approving.resume_runs(args, __file__, build_again)  # expired, or cut off
+        # First finish any earlier run whose request has expired, or whose resume was cut off.
+        went_well = approving.resume_runs(args, __file__, build_again)
         went_well &= lesson_07.work_inbox(emails, work, books)
         went_well &= lesson_07.closes_well(agent, books, args)
     approving.print_waiting(approvals)
