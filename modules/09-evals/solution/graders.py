@@ -59,7 +59,7 @@ def wrong_notes(trial: Trial) -> str | None:
 def invented_number(result: Result, trial: Trial) -> str | None:
     known = tracking_numbers(trial.task)
     for order in orders(result):
-        known |= tracking_numbers(order["tracking"])
+        known |= tracking_numbers(str(order))
     invented = tracking_numbers(result.answer) - known
     if invented:
         return f"it made up the tracking number {min(invented)}"
