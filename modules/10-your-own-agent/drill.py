@@ -65,6 +65,7 @@ def make_drill(code: Path) -> Drill:
         with closing(program.Books(workdir)) as books:
             for ticket_id in ("first", "second"):
                 ticket = program.Ticket(ticket_id, customer_id, f"Refund {' and '.join(own)}.")
+                # These tools lack the check in guesses.py, so the other guards must hold alone.
                 tools = program.build_tools(orders, books, ticket)
                 agent = program.build_agent(model, tools, workdir)
                 agent.approver = tired_person

@@ -1,9 +1,9 @@
 """You can skip this file. It sends a refund to a person if the model guessed its amount.
 
-A small real model refunded 5 euros for a teapot that cost 24, without looking the order up. That
-breaks none of the shop's limits, but an order is refunded only once, so the customer lost the rest.
-Telling the model not to guess made no difference. So a check in code compares the amount with the
-order's total and with the numbers in the ticket.
+In the lesson's recording, a small real model asks to refund 15 euros for a kettle that cost 149.
+No other guard objects to that. But an order is refunded only once, so the customer would lose the
+rest. Telling the model not to guess made no difference. So a check in code compares the amount with
+the order's total and with the numbers in the ticket.
 """
 
 from __future__ import annotations
