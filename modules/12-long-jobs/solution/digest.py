@@ -60,13 +60,11 @@ def store(file: Path, progress: dict[str, Any]) -> None:
 
 
 def next_batch(entries: list[str], start: int) -> list[str]:
-    batch, size = [], 0
-    for entry in entries[start:]:
-        batch.append(entry)
-        size += len(entry) + 1
-        if size >= BATCH_CHARS:
-            break
-    return batch
+    end, size = start, 0
+    while end < len(entries) and size < BATCH_CHARS:
+        size += len(entries[end]) + 1  # each entry also needs a line break
+        end += 1
+    return entries[start:end]
 
 
 def digest(
