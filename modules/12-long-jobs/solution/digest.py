@@ -76,7 +76,9 @@ def digest(
     log = AuditLog(workdir / "audit.jsonl")
     while batch := next_batch(entries, progress["entries_read"]):
         spent = Decimal(progress["spent_usd"])
-        left = max(cap - spent, Decimal(0))
+        if spent > cap:
+            return None
+        left = cap - spent
         agent = Agent(model, ToolRegistry(), Policy({}), system=SYSTEM, audit=log, budget_usd=left)
         parts = [f"Question: {question}", "Your notes:", progress["notes"], "Entries:", *batch]
         result = agent.run("\n".join(parts), labels={"person": person, "about": question})
