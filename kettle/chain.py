@@ -25,6 +25,7 @@ HEAD = b"kettle-head 1 %012d %016d %b\n"  # fixed width, so it can be overwritte
 HEAD_BYTES = 128
 HEAD_PATTERN = re.compile(rb"kettle-head 1 (\d{12}) (\d{16}) ([0-9a-f]{64})")
 LOG_CUT = rb'{[^{]{,200}?, "event": "log_cut"'  # a writer found the tail gone
+_EMPTY_HASHER = sha256()  # to copy it is quicker than to have OpenSSL look SHA-256 up each time
 
 
 class Head(NamedTuple):
@@ -59,7 +60,9 @@ class Verdict(NamedTuple):
 
 def seal(body: bytes, previous: bytes) -> tuple[bytes, bytes]:
     """The finished line and its hash. `body` is a JSON object without its closing brace."""
-    digest = sha256(previous + body).hexdigest().encode()
+    hasher = _EMPTY_HASHER.copy()
+    hasher.update(previous + body)
+    digest = hasher.hexdigest().encode()
     return SEAL % (body, digest), digest
 
 

@@ -6,16 +6,16 @@ import time
 from functools import lru_cache
 
 # A run writes several records within one millisecond, so we remember the last one's text.
-_last = (-1.0, "")
+_last = (-1, "")
 
 
 def timestamp() -> str:
     """UTC in ISO 8601, to the millisecond."""
     global _last
-    now = time.time() * 1000 // 1  # in whole milliseconds
+    now = int(time.time() * 1000)  # in whole milliseconds
     then, text = _last
     if now != then:
-        second, millisecond = divmod(int(now), 1000)
+        second, millisecond = divmod(now, 1000)
         text = f"{_format_second(second)}.{millisecond:03}+00:00"
         _last = (now, text)
     return text

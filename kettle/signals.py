@@ -8,7 +8,7 @@ from __future__ import annotations
 
 # The signal module wraps this one in enums, which are slow to import and slow on every call.
 import _signal  # type: ignore[import-not-found]
-import threading
+from threading import get_ident, main_thread
 from typing import NoReturn
 
 
@@ -22,13 +22,13 @@ class ExitOnSigterm:
         self._open_blocks = 0
 
     def __enter__(self) -> None:
-        if threading.current_thread() is threading.main_thread():
+        if get_ident() == main_thread().ident:
             self._open_blocks += 1
             if _signal.getsignal(_signal.SIGTERM) == _signal.SIG_DFL:
                 _signal.signal(_signal.SIGTERM, _exit)
 
     def __exit__(self, *details: object) -> None:
-        if threading.current_thread() is threading.main_thread():
+        if get_ident() == main_thread().ident:
             self._open_blocks -= 1
             if not self._open_blocks and _signal.getsignal(_signal.SIGTERM) is _exit:
                 _signal.signal(_signal.SIGTERM, _signal.SIG_DFL)

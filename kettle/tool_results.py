@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
 from json import JSONEncoder
 
 from .jsontext import json_encoder, to_json
@@ -17,9 +16,10 @@ def as_text(value: object) -> str:
     """Text as it is, and any other value as its whole JSON. It raises if there is no JSON form."""
     if isinstance(value, str):
         return value
-    with suppress(TypeError, ValueError):
+    try:
         return "".join(_PLAIN_ONLY(value, 0))
-    from .values import json_form  # slow to import, and most results are plain
+    except (TypeError, ValueError):
+        from .values import json_form  # slow to import, and most results are plain
 
     return to_json(json_form(value), ascii_only=False)
 
