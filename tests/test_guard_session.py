@@ -132,6 +132,53 @@ def test_a_response_past_the_limit_leaves_no_call_waiting(guard):
     assert "Denied" in text_of(session.host.read())
 
 
+def test_a_list_of_tools_past_the_limit_leaves_no_call_waiting(guard):
+    session = guard(TO_ANA)
+    session.start_call("send", to="ana")
+    assert session.server.read()["method"] == "tools/list"
+    session.server.write(b"x" * 100_000_001)
+    assert text_of(session.host.read()).startswith("Not run.")
+    session.start_call("send", to="ana")
+    assert session.server.read()["method"] == "tools/list"
+
+
+def test_a_call_past_the_limit_gets_an_error_with_its_own_id(guard):
+    session = guard(TO_ANA)
+    params = {"name": "send", "arguments": {"id": 1, "text": '{"id": 2}' * 2_000_000}}
+    session.host.send(id="first", method="tools/call", params=params)
+    session.host.send(method="tools/call", params=params, id="last")  # SDKs differ in the order
+    session.host.send(method="notifications/progress", params=params)
+    for request_id in ("first", "last", None):
+        response = session.host.read()
+        assert response["id"] == request_id and "over the limit" in response["error"]["message"]
+    assert session.server_got_nothing()
+
+
+def test_a_hosts_response_past_the_limit_does_not_leave_the_server_waiting(guard):
+    session = guard({"roots/list": rule()})
+    request_id = session.server.request("roots/list")
+    session.host.answer(session.host.read(), "x" * 10_000_000)
+    response = session.server.read()
+    assert response["id"] == request_id and "over the limit" in response["error"]["message"]
+
+
+def test_a_malformed_response_leaves_no_call_waiting(guard):
+    session = guard(FROM_CONTACTS)
+    session.start_call("contacts")
+    session.server.send(id=session.server.read()["id"], result=None)  # to the guard's tools/list
+    assert text_of(session.host.read()).startswith("Not run.")
+    session.list_tools()
+    request_id = session.start_call("contacts")
+    session.start_call("send", to="ana")
+    session.server.read()
+    session.server.write(json.dumps({"id": request_id, "error": "a line of its log"}).encode())
+    assert session.host_got_nothing()
+    session.server.send(id=request_id, result=None)
+    assert "unknown whether" in text_of(session.host.read())
+    assert "Denied" in text_of(session.host.read())
+    assert session.events("tool_result")[1]["unknown"] is True
+
+
 def test_a_call_that_never_got_its_decision_is_in_the_log(guard):
     session = guard(FROM_CONTACTS)
     session.list_tools()

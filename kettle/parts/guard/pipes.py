@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from queue import SimpleQueue
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 from ...errors import InputError
 
@@ -22,6 +22,7 @@ MAX_LINE_BYTES = {HOST: 10_000_000, SERVER: 100_000_000}
 # has room for an answer to every open request. Without that, it could be waiting for us to read
 # while we wait for it to read, and neither would ever go on.
 MAX_UNREAD_LINES = {HOST: 100, SERVER: 100_000}
+BYTES_AT_EACH_END = 1000  # all that we keep of a line that is over the limit
 SECONDS_TO_EXIT = 1
 
 
@@ -30,6 +31,7 @@ class Arrival(NamedTuple):
 
     sender: str
     line: bytes | None  # None if it was over the limit
+    ends: bytes = b""  # in that case, how it began and ended
 
 
 def listen(sender: str, descriptor: int, inbox: SimpleQueue[Arrival]) -> None:
@@ -42,13 +44,21 @@ def _read_lines(sender: str, descriptor: int, inbox: SimpleQueue[Arrival]) -> No
     limit = MAX_LINE_BYTES[sender]
     with suppress(OSError), open(descriptor, "rb", buffering=65536) as stream:
         while line := stream.readline(limit):
-            is_too_long = len(line) == limit and not line.endswith(b"\n")
-            inbox.put(Arrival(sender, None if is_too_long else line))
+            if len(line) == limit and not line.endswith(b"\n"):
+                inbox.put(Arrival(sender, None, _skip_long_line(line, stream)))
+            else:
+                inbox.put(Arrival(sender, line))
             while inbox.qsize() > MAX_UNREAD_LINES[sender]:
                 time.sleep(0.005)
-            while line and not line.endswith(b"\n"):
-                line = stream.readline(limit)
     inbox.put(Arrival(sender, b""))
+
+
+def _skip_long_line(start: bytes, stream: BinaryIO) -> bytes:
+    """Read on to the end of a line, and give only its first and last bytes."""
+    end = start[-BYTES_AT_EACH_END:]
+    while not end.endswith(b"\n") and (more := stream.readline(65536)):
+        end = (end + more)[-BYTES_AT_EACH_END:]
+    return start[:BYTES_AT_EACH_END] + end
 
 
 class ServerProcess:

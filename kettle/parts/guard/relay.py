@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import logging
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, Callable, NamedTuple
 
 from ...errors import KettleError
@@ -20,9 +20,12 @@ from .wire import (
     INVALID_REQUEST,
     PARSE_ERROR,
     Message,
+    envelope_of,
     error_response,
     flaw_of,
     is_id,
+    is_meant_as_request,
+    is_meant_as_response,
     meta_of,
     params_of,
     read_line,
@@ -53,17 +56,15 @@ class Relay:
         self.own_listing: Message | None = None  # our own request for the tools, while it is open
         self.pages_read = 0
 
-    def take_line(self, sender: str, line: bytes | None) -> None:
-        """Deal with one line. What cannot be read is never passed on."""
+    def take_line(self, sender: str, line: bytes | None, ends: bytes = b"") -> None:
+        """Deal with one `Arrival`. What cannot be read is never passed on."""
+        if line is None:
+            self._drop_long_line(sender, ends)
+            return
         try:
-            if line is None:
-                raise ValueError(f"it is over the limit of {MAX_LINE_BYTES[sender]:,} bytes")
             messages = read_line(line)
         except ValueError as problem:
             self._drop(sender, None, PARSE_ERROR, str(problem))
-            if line is None and sender == SERVER:  # we cannot tell whose response that was
-                self._give_up_on_responses(f"A message from the server was dropped: {problem}.")
-                self._release_held_calls()
             return
         for message in messages:
             if flaw := flaw_of(message):
@@ -75,13 +76,34 @@ class Relay:
             else:
                 self._take_notification(sender, message)
 
+    def _drop_long_line(self, sender: str, ends: bytes) -> None:
+        why = f"it is over the limit of {MAX_LINE_BYTES[sender]:,} bytes"
+        if sender == SERVER:  # it may have been a batch, with the response to any request
+            told = f"A message from the server was dropped: {why}."
+            self._give_up_on(HOST, self.open[HOST], told)
+            if self.own_listing:
+                self._give_up_on_listing(told)
+        self._drop(sender, envelope_of(ends), PARSE_ERROR, why)
+        self._release_held_calls()
+
     def _drop(self, sender: str, message: Any, code: int, why: str) -> None:
-        """Tell the sender, so that it does not wait. A server's stray print gets no answer."""
+        """Tell whoever would otherwise wait for ever. A server's stray print gets no answer."""
         logger.warning("The guard dropped a message from the %s: %s.", sender, why)
-        is_request = isinstance(message, dict) and "method" in message and is_id(message.get("id"))
-        if is_request or sender == HOST:
-            text = f"The guard dropped this message: {why}."
-            self.send[sender](error_response(message["id"] if is_request else None, code, text))
+        text = f"The guard dropped this message: {why}."
+        if is_meant_as_request(message):
+            self.send[sender](error_response(message["id"], code, text))
+        elif sender == HOST:
+            self.send[HOST](error_response(None, code, text))
+        if is_meant_as_response(message):
+            self._lose_response(sender, message, f"The {sender}'s response was dropped: {why}.")
+
+    def _lose_response(self, sender: str, response: Message, why: str) -> None:
+        asker = OTHER[sender]
+        if self._answers_own_listing(sender, response):
+            self._give_up_on_listing(why)
+        elif response["id"] in self.open[asker]:
+            self._give_up_on(asker, [response["id"]], why)
+            self._release_held_calls()
 
     def _take_request(self, sender: str, request: Message) -> None:
         is_from_host = sender == HOST
@@ -113,7 +135,7 @@ class Relay:
 
     def _take_response(self, sender: str, response: Message) -> None:
         asker = OTHER[sender]
-        if sender == SERVER and self.own_listing and response["id"] == self.own_listing["id"]:
+        if self.own_listing and self._answers_own_listing(sender, response):
             self._take_own_listing(self.own_listing, response)
         elif forwarded := self.open[asker].get(response["id"]):
             response = self._checked(forwarded, response)
@@ -190,18 +212,27 @@ class Relay:
         self.own_listing["params"] = params
         self.send[SERVER](self.own_listing)
 
+    def _answers_own_listing(self, sender: str, response: Message) -> bool:
+        listing = self.own_listing
+        return sender == SERVER and listing is not None and response["id"] == listing["id"]
+
     def _take_own_listing(self, request: Message, response: Message) -> None:
-        self.own_listing = None
         if "error" in response:
-            why = f"The server did not list its tools: {response['error'].get('message')}"
-            self._turn_held_calls_away(why)
+            cause = response["error"].get("message")
+            self._give_up_on_listing(f"The server did not list its tools: {cause}")
             return
+        self.own_listing = None
         self.catalog.read_page(response["result"])
         self.pages_read += 1
         if cursor := response["result"].get("nextCursor"):
             if self.pages_read == MAX_PAGES:
                 raise KettleError(f"The server's list of tools has more than {MAX_PAGES} pages.")
             self._ask_for_tools({**request["params"], "cursor": cursor})
+
+    def _give_up_on_listing(self, why: str) -> None:
+        """No call can be decided without the list. The host's next call asks for it again."""
+        self.own_listing = None
+        self._turn_held_calls_away(why)
 
     def owes_the_host_an_answer(self) -> bool:
         """A subscription does not count, because it stays open for as long as the session."""
@@ -211,7 +242,7 @@ class Relay:
     def end(self, why: str) -> None:
         """Answer all that the host still waits for, and record the calls that have no result."""
         try:
-            self._give_up_on_responses(why)
+            self._give_up_on(HOST, self.open[HOST], why)
         finally:
             self._turn_held_calls_away(why)
         for _, permit in self.open[SERVER].values():
@@ -219,11 +250,11 @@ class Relay:
                 self.decider.give_up(permit, why)
         self.decider.give_up_on_input(why)
 
-    def _give_up_on_responses(self, why: str) -> None:
-        """The host is answered first, so that it hears even if the log cannot be written."""
-        unanswered = [self._close(HOST, request_id) for request_id in list(self.open[HOST])]
+    def _give_up_on(self, asker: str, request_ids: Iterable[Any], why: str) -> None:
+        """The asker is answered first, so that it hears even if the log cannot be written."""
+        unanswered = [self._close(asker, request_id) for request_id in list(request_ids)]
         for request, permit in unanswered:
-            self.send[HOST](refusal_of(request, f"{why} {UNKNOWN}" if permit else why))
+            self.send[asker](refusal_of(request, f"{why} {UNKNOWN}" if permit else why))
         for _, permit in unanswered:
             if permit:
                 self.decider.give_up(permit, why)

@@ -25,6 +25,20 @@ def read_line(line: bytes) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
+def envelope_of(ends: bytes) -> Any:
+    """The message of a line whose middle was left out, with `{}` as its params, result or error.
+
+    That is a message's only inner object, so the id stands before its first brace or after its
+    last one. None comes back if the line does not look like that.
+    """
+    try:
+        first = ends.index(b"{", ends.index(b"{") + 1)
+        last = ends.rindex(b"}", 0, ends.rindex(b"}"))
+        return read_line(ends[:first] + b"{}" + ends[last + 1 :])[0]
+    except (ValueError, IndexError):
+        return None
+
+
 def as_line(message: Message, mask: bool = False) -> bytes:
     """We never pass on the bytes that came in. Another program might read them differently."""
     text = to_json(message)
@@ -59,6 +73,17 @@ def flaw_of_request(request: Any) -> str | None:
 def is_id(value: Any) -> bool:
     """Whether a value may be the id of a request."""
     return type(value) in (str, int)
+
+
+def is_meant_as_request(message: Any) -> bool:
+    """Whether its sender waits for a response, whatever flaws the message has."""
+    return isinstance(message, dict) and "method" in message and is_id(message.get("id"))
+
+
+def is_meant_as_response(message: Any) -> bool:
+    """Whether it answers a request, whatever its flaws. A server's stray print has no `jsonrpc`."""
+    is_json_rpc = isinstance(message, dict) and "jsonrpc" in message
+    return is_json_rpc and "method" not in message and is_id(message.get("id"))
 
 
 def _is_plain(value: Any, depth_left: int) -> bool:
