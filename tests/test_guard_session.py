@@ -1,8 +1,10 @@
 """How a session of the guard starts, waits and ends."""
 
 import json
+import os
 import signal
 import sys
+import time
 
 import pytest
 
@@ -70,6 +72,17 @@ def test_a_terminated_guard_ends_its_log_and_its_server(guard, name):
     session.process.wait(30)
     assert session.server.lines.readline() == b""
     assert session.events("tool_result")[0]["unknown"] and len(session.events("run_end")) == 1
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux lets a signal name a thread")
+def test_a_signal_that_does_not_wake_the_main_thread_still_ends_the_guard(guard):
+    session = guard(TO_ANA)
+    session.list_tools()
+    time.sleep(0.2)  # so that the main thread is waiting for the next line
+    threads = set(map(int, os.listdir(f"/proc/{session.process.pid}/task")))
+    os.kill(max(threads - {session.process.pid}), signal.SIGTERM)
+    session.process.wait(15)
+    assert len(session.events("run_end")) == 1
 
 
 ONE_AT_A_TIME = """

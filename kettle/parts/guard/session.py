@@ -25,6 +25,7 @@ from .relay import Relay
 from .wire import Message, as_line
 
 SECONDS_TO_FINISH = 5  # for the calls that are under way when the host hangs up
+SECONDS_ASLEEP = 0.5  # at most, while no line comes
 HOST_HUNG_UP = Ending("done", "The host hung up.")
 SERVER_STOPPED = Ending("error", "The server has stopped.")
 
@@ -76,7 +77,7 @@ def _relay_to_the_end(relay: Relay, inbox: SimpleQueue[Arrival]) -> Ending:
 
 
 def _relay_lines(relay: Relay, inbox: SimpleQueue[Arrival]) -> Ending:
-    while (arrival := inbox.get()).line != b"":
+    while (arrival := _next_arrival(inbox)).line != b"":
         relay.take_line(*arrival)
     if arrival.sender == SERVER:
         return SERVER_STOPPED
@@ -87,6 +88,16 @@ def _relay_lines(relay: Relay, inbox: SimpleQueue[Arrival]) -> Ending:
                 return SERVER_STOPPED
             relay.take_line(*arrival)
     return HOST_HUNG_UP
+
+
+def _next_arrival(inbox: SimpleQueue[Arrival]) -> Arrival:
+    """Wait in short spells, since Python handles a signal only while the main thread is awake.
+
+    A signal does not wake it if another thread gets it, or if it comes just as the wait begins.
+    """
+    while True:
+        with suppress(Empty):
+            return inbox.get(timeout=SECONDS_ASLEEP)
 
 
 def _send_to_host(message: Message) -> None:
