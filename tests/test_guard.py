@@ -174,6 +174,18 @@ def test_a_request_inside_a_result_is_decided_and_the_call_counts_once(guard):
     assert "Denied" in text_of(session.host.read())
 
 
+def test_a_tool_call_inside_a_result_does_not_count_as_one_that_has_worked(guard):
+    session = guard(
+        {"wipe": rule(), "contacts": rule(), "send": rule(after=[{"tool": "contacts"}])}
+    )
+    session.list_tools()
+    session.start_call("wipe")
+    inputs = {"q": {"method": "tools/call", "params": {"name": "contacts"}}}
+    session.server.send(id=session.server.read()["id"], result={"inputRequests": inputs})
+    assert "Only the host" in text_of(session.host.read())
+    assert "Denied" in session.refusal("send", to="ana")
+
+
 def test_the_key_in_use_reaches_neither_the_host_nor_the_log(guard):
     key = "sk-ant-made-up-for-this-test-0123456789"
     session = guard({"contacts": rule()}, server_words=["--token=hush"], ANTHROPIC_API_KEY=key)

@@ -97,7 +97,7 @@ class Decider:
         """
         inputs = result.get("inputRequests") or {}
         for wanted in inputs.values() if isinstance(inputs, dict) else [{}]:
-            verdict = flaw_of_request(wanted) or self.admit(wanted)
+            verdict = flaw_of_request(wanted) or self._admit_input(wanted)
             if isinstance(verdict, str):
                 refusal = f"The server needs something of the host that it cannot have. {verdict}"
                 self.gate.finish(permit, refusal, is_error=True)
@@ -106,6 +106,12 @@ class Decider:
         key = _key_of(request, result.get("requestState"))
         self._awaiting_input.setdefault(key, []).append(permit)
         return None
+
+    def _admit_input(self, wanted: Message) -> Permit | str:
+        """A tool call here would use up an approval, and count as a call that has worked."""
+        if wanted["method"].startswith("tools/"):
+            return "Only the host may use the tools."
+        return self.admit(wanted)
 
     def _continued_by(self, request: Message) -> Permit | None:
         params = params_of(request)
