@@ -145,3 +145,27 @@ class Guarded:
         exit_code = self.process.wait(30)
         self.server.close()
         return exit_code
+
+
+# Its words are the pages of its list of tools, as JSON. A cursor is the number of a page.
+PAGED = """
+import json, sys
+for request in map(json.loads, sys.stdin):
+    params, response = request.get("params") or {}, {"jsonrpc": "2.0", "id": request.get("id")}
+    if request["method"] == "tools/list":
+        response["result"] = json.loads(sys.argv[1 + int(params.get("cursor", 0))])
+    elif request["method"] == "initialize":
+        about = {"capabilities": {"tools": {}}, "serverInfo": {"name": "paged", "version": "1"}}
+        response["result"] = {"protocolVersion": params["protocolVersion"], **about}
+    else:
+        response["error"] = {"code": -32601, "message": "Not served."}
+    if "id" in request:
+        print(json.dumps(response), flush=True)
+"""
+TWO_PAGES = [{"tools": OFFICE[:1], "nextCursor": "1"}, {"tools": OFFICE[1:]}]
+ENDLESS = {"tools": [], "nextCursor": "0"}
+
+
+def paged_server(*pages):
+    """The command of a server that does nothing but list these pages."""
+    return [sys.executable, "-S", "-c", PAGED, *map(json.dumps, pages)]

@@ -11,7 +11,17 @@ import pytest
 from kettle import verify
 from kettle.parts.guard.wire import REVISION
 
-from guarded import FROM_CONTACTS, GUARD, OFFICE, TO_ANA, rule, text_of
+from guarded import (
+    ENDLESS,
+    FROM_CONTACTS,
+    GUARD,
+    OFFICE,
+    TO_ANA,
+    TWO_PAGES,
+    paged_server,
+    rule,
+    text_of,
+)
 from support import kettle, python
 
 
@@ -118,6 +128,22 @@ def test_the_draft_names_every_tool_and_allows_none():
     done = kettle("guard", "--draft", "--", GUARD[0], "-c", ONE_AT_A_TIME)
     draft = json.loads(done.stdout)
     assert (draft["default"], draft["tools"]["echo"]["action"]) == ("deny", "deny")
+
+
+def test_the_draft_reads_every_page_and_passes_over_one_without_a_list():
+    done = kettle("guard", "--draft", "--", *paged_server(*TWO_PAGES))
+    assert list(json.loads(done.stdout)["tools"]) == ["contacts", "send", "wipe"]
+    done = kettle("guard", "--draft", "--", *paged_server({"tools": 5}))
+    assert json.loads(done.stdout)["tools"] == {}
+
+
+def test_a_list_of_tools_that_never_ends_stops_the_draft_and_the_guard(guard):
+    assert "more than 100 pages" in kettle("guard", "--draft", "--", *paged_server(ENDLESS)).stderr
+    session = guard(TO_ANA)
+    session.start_call("send", to="ana")
+    for _ in range(100):
+        session.server.send(id=session.server.read()["id"], result=ENDLESS)
+    assert "more than 100 pages" in text_of(session.host.read())
 
 
 @pytest.mark.parametrize(

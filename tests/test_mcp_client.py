@@ -14,7 +14,7 @@ from kettle.parts.foreign_tools import foreign_tool, text_of_result
 from kettle.parts.mcp_client import mcp_tools
 from kettle.tools import ToolRegistry
 
-from guarded import rule
+from guarded import ENDLESS, TWO_PAGES, paged_server, rule
 from support import ROOT, records, turns
 
 pytest.importorskip("mcp")
@@ -119,6 +119,7 @@ def test_over_http_headers_are_sent_and_a_death_is_an_error_result(address):
         ("mcp-server-git --repository .", {}, "command as a list"),
         (["no-such-server"], {}, "Cannot use the MCP server no-such-server"),
         ([sys.executable, "-c", "pass"], {}, "Cannot use the MCP server"),
+        (paged_server(ENDLESS), {}, "more than 100 pages"),
         (SERVER, {"env": {"API_KEY": None}}, "API_KEY must be text"),
         (SERVER, {"timeout": 0}, "timeout is a number"),
         (SERVER, {"headers": {"a": "b"}}, "is for an address"),
@@ -129,6 +130,11 @@ def test_over_http_headers_are_sent_and_a_death_is_an_error_result(address):
 def test_a_mistake_names_its_cause(server, options, cause):
     with pytest.raises((InputError, KettleError), match=cause):
         mcp_tools(server, **options).__enter__()
+
+
+def test_every_page_of_tools_is_read():
+    with mcp_tools(paged_server(*TWO_PAGES)) as tools:
+        assert list(tools.by_name) == ["contacts", "send", "wipe"]
 
 
 def test_a_schema_that_the_validator_cannot_enforce_still_limits_the_names():

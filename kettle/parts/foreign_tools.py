@@ -10,6 +10,7 @@ from functools import partial
 from typing import Any, Callable
 
 from ..dialect import check_schema
+from ..errors import KettleError
 from ..jsontext import copy_json, to_json
 from ..model import Schema
 from ..past import read_result
@@ -17,7 +18,7 @@ from ..schema import COMBINERS
 from ..tools import Tool
 
 MAX_TOOLS = 10_000
-MAX_PAGES = 100  # of one list of tools
+MAX_PAGES = 100  # of one list of tools, which also ends a list whose cursors go round in a circle
 # With one of these, a schema speaks of more arguments than its `properties` name.
 OPENERS = {"additionalProperties", "patternProperties", *COMBINERS}
 
@@ -42,7 +43,21 @@ def foreign_tool(definition: Mapping[str, Any], function: Callable[..., Any]) ->
     )
 
 
-def is_definition(entry: Any) -> bool:
+def definitions_in(page: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """The tools in one result of tools/list. An entry that makes no tool is passed over."""
+    entries = page.get("tools")
+    return [*filter(_is_definition, entries)] if isinstance(entries, list) else []
+
+
+def next_cursor(page: Mapping[str, Any], pages_read: int) -> Any:
+    """The cursor that asks for the page after this one, or None if the list ends here."""
+    cursor = page.get("nextCursor") or None
+    if cursor and pages_read >= MAX_PAGES:
+        raise KettleError(f"The server's list of tools has more than {MAX_PAGES} pages.")
+    return cursor
+
+
+def _is_definition(entry: Any) -> bool:
     """Whether an entry of a server's list has the parts that make a tool."""
     if not (isinstance(entry, dict) and isinstance(entry.get("inputSchema"), dict)):
         return False

@@ -20,7 +20,7 @@ from ..calling import Unfinished
 from ..errors import InputError, KettleError, ToolError
 from ..policy import Policy
 from ..tools import TOOL_NAME, ToolRegistry, is_time_limit
-from .foreign_tools import MAX_PAGES, foreign_tool, is_definition, text_of_result
+from .foreign_tools import definitions_in, foreign_tool, next_cursor, text_of_result
 from .mcp_server import first_cause, require_sdk
 from .server_secrets import keep_secrets_in, settings_in
 
@@ -206,15 +206,10 @@ class Connection:
 
 
 async def _list_tools(client: Client) -> list[dict[str, Any]]:
-    definitions: list[dict[str, Any]] = []
-    cursor = None
-    for _ in range(MAX_PAGES):
-        page = await client.list_tools(cursor=cursor)
-        definitions += map(_as_json, page.tools)
-        cursor = page.next_cursor
-        if not cursor:
-            return [*filter(is_definition, definitions)]
-    raise KettleError(f"its list of tools has more than {MAX_PAGES} pages")
+    pages = [_as_json(await client.list_tools())]
+    while cursor := next_cursor(pages[-1], len(pages)):
+        pages.append(_as_json(await client.list_tools(cursor=cursor)))
+    return [tool for page in pages for tool in definitions_in(page)]
 
 
 def _as_json(message: Any) -> dict[str, Any]:

@@ -19,7 +19,7 @@ from ...model import Schema, ToolCall
 from ...policy import Policy
 from ...run import Run
 from ...tools import Tool, ToolRegistry
-from ..foreign_tools import MAX_TOOLS, foreign_tool, is_definition
+from ..foreign_tools import MAX_TOOLS, definitions_in, foreign_tool
 from ..request_table import TOOL_CHANGE
 from ..state import Database
 from .asking import Questions
@@ -69,8 +69,7 @@ class Catalog:
 
     def read_page(self, page: dict[str, Any]) -> list[Definition]:
         """Take in one result of tools/list, and give the tools in it that the host may see."""
-        entries = page["tools"] if isinstance(page.get("tools"), list) else []
-        definitions = {entry["name"]: entry for entry in entries if is_definition(entry)}
+        definitions = {tool["name"]: tool for tool in definitions_in(page)}
         self._schemas.update({name: tool["inputSchema"] for name, tool in definitions.items()})
         if len(self._schemas) > MAX_TOOLS:
             raise KettleError(f"The server lists more than {MAX_TOOLS:,} tools.")

@@ -15,7 +15,7 @@ from typing import Any
 from ... import __version__
 from ...errors import KettleError
 from ...rules import VERSION
-from ..foreign_tools import MAX_PAGES, is_definition
+from ..foreign_tools import definitions_in, next_cursor
 from .pipes import Arrival, ServerProcess
 from .wire import REVISION, Message, as_line, error_response, flaw_of, read_line
 
@@ -59,15 +59,10 @@ class StdioClient:
 
     def list_tools(self) -> list[dict[str, Any]]:
         """The definition of each tool, with its `name`, `description` and `inputSchema`."""
-        definitions: list[dict[str, Any]] = []
-        params: dict[str, Any] = {}
-        for _ in range(MAX_PAGES):
-            page = self.request("tools/list", params)
-            definitions += filter(is_definition, page.get("tools") or ())
-            if not page.get("nextCursor"):
-                return definitions
-            params = {"cursor": page["nextCursor"]}
-        raise KettleError(f"The server's list of tools has more than {MAX_PAGES} pages.")
+        pages = [self.request("tools/list", {})]
+        while cursor := next_cursor(pages[-1], len(pages)):
+            pages.append(self.request("tools/list", {"cursor": cursor}))
+        return [tool for page in pages for tool in definitions_in(page)]
 
     def request(self, method: str, params: dict[str, Any]) -> dict[str, Any]:
         """Send one request, and wait for its result."""

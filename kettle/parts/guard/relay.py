@@ -11,9 +11,8 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import Any, Callable, NamedTuple
 
-from ...errors import KettleError
 from ...outcomes import Permit
-from ..foreign_tools import MAX_PAGES
+from ..foreign_tools import next_cursor
 from .deciding import UNKNOWN, Decider, name_and_arguments, needs_a_decision
 from .pipes import HOST, MAX_LINE_BYTES, SERVER
 from .wire import (
@@ -224,9 +223,7 @@ class Relay:
         self.own_listing = None
         self.catalog.read_page(response["result"])
         self.pages_read += 1
-        if cursor := response["result"].get("nextCursor"):
-            if self.pages_read == MAX_PAGES:
-                raise KettleError(f"The server's list of tools has more than {MAX_PAGES} pages.")
+        if cursor := next_cursor(response["result"], self.pages_read):
             self._ask_for_tools({**request["params"], "cursor": cursor})
 
     def _give_up_on_listing(self, why: str) -> None:
