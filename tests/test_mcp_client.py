@@ -14,7 +14,7 @@ from kettle.parts.foreign_tools import foreign_tool, text_of_result
 from kettle.parts.mcp_client import mcp_tools
 from kettle.tools import ToolRegistry
 
-from guarded import ENDLESS, TWO_PAGES, paged_server, rule
+from guarded import ENDLESS, TWO_PAGES, definition, paged_server, rule
 from support import ROOT, records, turns
 
 pytest.importorskip("mcp")
@@ -135,6 +135,14 @@ def test_a_mistake_names_its_cause(server, options, cause):
 def test_every_page_of_tools_is_read():
     with mcp_tools(paged_server(*TWO_PAGES)) as tools:
         assert list(tools.by_name) == ["contacts", "send", "wipe"]
+
+
+def test_names_that_would_become_the_same_are_kept_apart():
+    theirs = ["files.read", "a_b", "a.b", "x.y_z", "x_y.z"]
+    with mcp_tools(paged_server({"tools": [*map(definition, theirs)]})) as tools:
+        ours = list(tools.by_name)
+    assert ours[:2] == ["files_read", "a_b"]
+    assert [name[:-8] for name in ours[2:]] == ["a_b_", "x_y_z_", "x_y_z_"]
 
 
 def test_a_schema_that_the_validator_cannot_enforce_still_limits_the_names():

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 import sys
+from collections import Counter
 from collections.abc import AsyncIterator, Collection, Iterator, Mapping, Sequence
 from contextlib import asynccontextmanager, contextmanager, suppress
 from functools import partial
@@ -68,8 +69,7 @@ def _register(
     policy: Policy | None,
     read_only: Collection[str],
 ) -> None:
-    theirs = [definition["name"] for definition in definitions]
-    ours = [_name_for_the_api(name, theirs) for name in theirs]
+    ours = _names_for_the_api([definition["name"] for definition in definitions])
     read_only = {read_only} if isinstance(read_only, str) else set(read_only)
     if unknown := read_only.difference(ours):
         raise InputError(f"read_only names {min(unknown)}, but the tools are: {', '.join(ours)}.")
@@ -88,14 +88,16 @@ def _register(
             ) from None
 
 
-def _name_for_the_api(name: str, all_names: list[str]) -> str:
+def _names_for_the_api(theirs: list[str]) -> list[str]:
     """MCP allows dots and longer names, which a model's API does not."""
-    if TOOL_NAME.fullmatch(name):
-        return name
-    plain = re.sub(r"[^a-zA-Z0-9_-]", "_", name)
-    if TOOL_NAME.fullmatch(plain) and plain not in all_names:
-        return plain
-    return f"{plain[:55]}_{sha256(name.encode()).hexdigest()[:8]}"
+    plain_names = [re.sub(r"[^a-zA-Z0-9_-]", "_", name) for name in theirs]
+    uses, ours = Counter(plain_names), []
+    for name, plain in zip(theirs, plain_names):
+        if TOOL_NAME.fullmatch(plain) and (plain == name or uses[plain] == 1):
+            ours.append(plain)
+        else:
+            ours.append(f"{plain[:55]}_{sha256(name.encode()).hexdigest()[:8]}")
+    return ours
 
 
 def _is_wanted(name: str, their_name: str, policy: Policy) -> bool:
