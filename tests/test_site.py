@@ -95,6 +95,18 @@ def test_a_new_lesson_and_a_page_with_no_place_are_in_the_menu(tmp_path):
     assert "42-new.zip" in (out / "downloads.html").read_text("utf-8")
 
 
+def test_a_route_without_code_needs_no_pack_and_counts_only_in_a_lesson(tmp_path):
+    kit, out = small_kit(tmp_path / "kit"), tmp_path / "out"
+    assert "pack" not in SUPPORT.settings
+    folders = [f"modules/{SUPPORT.name}", "modules/not-a-lesson", "docs"]
+    write_files({f"{folder}/no-code.md": b"# Without code\n\nAsk." for folder in folders}, kit)
+    done = build(out, kit=kit)
+    assert done.returncode == 0, done.stderr
+    pages = [out / folder / "no-code.html" for folder in folders]
+    assert [page.exists() for page in pages] == [True, False, True]
+    assert ["Download the" in page.read_text("utf-8") for page in pages[::2]] == [True, False]
+
+
 def test_the_manual_passes_over_pages_that_are_not_there():
     files = ["docs/tools.md", "docs/check.png", "docs/runtime.md", "index.md"]
     assert manual(files) == {"The basics": ["docs/runtime.md", "docs/tools.md"]}

@@ -71,17 +71,15 @@ def build(kit: Path, scratch: Path, no_solutions: bool, with_my_data: bool) -> P
 def _sources(kit: Path, lessons: list[Lesson]) -> Files:
     """Only texts and their pictures: no solution, test or data file becomes a page."""
     paths = [lesson.folder / "README.md" for lesson in lessons]
-    paths += [
-        *kit.glob(f"modules/*/{NO_CODE}"),
-        *kit.glob("modules/*/*.svg"),
-        *kit.glob("modules/*/*.png"),
-    ]
+    paths += [path for lesson in lessons for path in lesson.folder.glob(NO_CODE)]
+    paths += [*kit.glob("modules/*/*.svg"), *kit.glob("modules/*/*.png")]
     files = {path.relative_to(kit).as_posix(): path.read_bytes() for path in paths}
     return {SYLLABUS: (kit / TOP / SYLLABUS).read_bytes(), **files, **pick(kit / "docs", "docs/")}
 
 
 def _pages(sources: Files, lessons: list[Lesson]) -> Files:
     by_text = {f"modules/{lesson.name}/README.md": lesson for lesson in lessons}
+    by_no_code = {f"modules/{lesson.name}/{NO_CODE}": lesson for lesson in lessons}
     places = {name: name for name in sources}
     places.update({HOME: "index.md", SYLLABUS: "syllabus.md"})
     places.update({name: name.replace("README", "index") for name in by_text})
@@ -99,8 +97,8 @@ def _pages(sources: Files, lessons: list[Lesson]) -> Files:
             text = syllabus_page(lessons, text)
         elif source in by_text:
             text = lesson_page(by_text[source], text)
-        elif source.endswith(NO_CODE):
-            text = no_code_page(by_text[source.replace(NO_CODE, "README.md")], text)
+        elif source in by_no_code:
+            text = no_code_page(by_no_code[source], text)
         files[place] = text.encode()
         folder = posixpath.dirname(place)
         files.update({posixpath.join(folder, name): svg for name, svg in pictures.items()})

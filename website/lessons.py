@@ -44,10 +44,9 @@ def lesson_page(lesson: Lesson, text: str) -> str:
 
 def no_code_page(lesson: Lesson, text: str) -> str:
     title, _, rest = text.lstrip().partition("\n")
-    zips = {
-        "Download the data": lesson.settings["pack"]["name"],
-        "Download the lesson": lesson.name,
-    }
+    zips = {"Download the lesson": lesson.name}
+    if pack := lesson.settings.get("pack"):
+        zips = {"Download the data": pack["name"], **zips}
     return "\n\n".join([title, download_bar(zips, "../../"), mark_prompts(rest)])
 
 

@@ -21,12 +21,13 @@ MANUAL = {
 
 def navigation(lessons: list[Lesson], files: Collection[str]) -> str:
     """The lines to add to zensical.toml."""
+    without_code = [f"modules/{lesson.name}/no-code.md" for lesson in lessons]
     sections = {
         "Home": "index.md",
         "Syllabus": "syllabus.md",
         "Downloads": "downloads.md",
         "Lessons": [f"modules/{lesson.name}/index.md" for lesson in lessons],
-        "Without code": sorted(name for name in files if name.endswith("/no-code.md")),
+        "Without code": [name for name in without_code if name in files],
         "Manual": [{part: pages} for part, pages in manual(files).items()],
     }
     return "".join(
