@@ -24,19 +24,23 @@ def mark_prompts(text: str) -> str:
 def prompt_block(source: str, *details: object, **options: object) -> str:
     """The generator calls this for each block; zensical.toml names it."""
     rows: list[str] = []
-    for line in source.split("\n"):
-        if rows and _continues(rows[-1], line):
+    lines = source.split("\n")
+    for before, line in zip(["", *lines], lines):
+        if _is_unfinished(before) and not _starts_afresh(line, rows[-1]):
             rows[-1] += f" {line.strip()}"
         else:
             rows.append(line)
     return copyable("prose", [escape(row) for row in rows], source)
 
 
-def _continues(row: str, line: str) -> bool:
+def _is_unfinished(line: str) -> bool:
     """Whether a sentence was broken here only to fit the file. The browser will break it anew."""
-    is_unfinished = len(row) >= FULL_LINE and not row.endswith(tuple(".?:;"))
-    starts_afresh = re.match(r" *(- |\d+\. |$)", line) or _indent(line) < _indent(row)
-    return is_unfinished and not starts_afresh
+    return len(line) >= FULL_LINE and not line.endswith(tuple(".?:;"))
+
+
+def _starts_afresh(line: str, row_above: str) -> bool:
+    """An empty line does, and so does an item of a list or what comes after the list."""
+    return bool(re.match(r" *(- |\d+\. |$)", line)) or _indent(line) < _indent(row_above)
 
 
 def _indent(line: str) -> int:
