@@ -24,7 +24,7 @@ from .overview import downloads_page, home_page, syllabus_page
 from .text import draw_diagrams, relink, tidy
 
 HERE = Path(__file__).parent
-# The links of these two start from the top of the kit, where a download has its README.
+# We treat these two as if they lay at the top of the kit, because their links start from there.
 HOME, SYLLABUS = "home.md", "README.md"
 NO_CODE = "no-code.md"
 MARK = "assets/course.js"  # a folder that has this is an earlier build, and may be replaced
@@ -63,7 +63,7 @@ def build(kit: Path, scratch: Path, no_solutions: bool, with_my_data: bool) -> P
     settings = (HERE / "zensical.toml").read_text("utf-8") + navigation(lessons, files)
     (scratch / "zensical.toml").write_text(settings, "utf-8")
     _python(scratch, "zensical", "build", "--strict")
-    # Its links would have to know the site's address. The host's own error page does better.
+    # The links of an error page would have to know the site's address, so the host's own is better.
     (scratch / "site/404.html").unlink(missing_ok=True)
     return scratch / "site"
 

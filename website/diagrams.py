@@ -33,6 +33,7 @@ NARROW = {
     "minNodeWidth": 0,
     "wrappingWidth": 80,
 }
+# The words on an arrow, as in `a -- words --> b` or `a -->|words| b`.
 ARROW_WORDS = r'(?P<start> (?:--|-\.|==) |>\|)"?(?P<words>[^"|\n]+?)"?(?P<end> (?:--|\.-|==)>|\|)'
 # Smaller words on the arrows keep clear of each other.
 STYLE = """<style>
@@ -52,12 +53,9 @@ def diagram(source: str) -> tuple[str, Files]:
     )
     # A chart that runs sideways would not fit the column.
     downwards = re.sub(r"\A(\s*(?:flowchart|graph)) +(?:LR|RL)", r"\1 TD", source)
-    return html, {
-        f"{name}.svg": _svg(downwards, WIDE).encode(),
-        f"{name}-narrow.svg": _svg(
-            re.sub(ARROW_WORDS, _in_short_lines, downwards), NARROW
-        ).encode(),
-    }
+    wide = _svg(downwards, WIDE)
+    narrow = _svg(re.sub(ARROW_WORDS, _in_short_lines, downwards), NARROW)
+    return html, {f"{name}.svg": wide.encode(), f"{name}-narrow.svg": narrow.encode()}
 
 
 def _in_short_lines(arrow: re.Match[str]) -> str:

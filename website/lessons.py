@@ -59,8 +59,9 @@ def download_bar(zips: dict[str, str], way_up: str, more: str = "") -> str:
 
 
 def progress(lesson: Lesson) -> str:
-    """course.js fills it in from what the browser has saved."""
+    """A note of the lesson's minutes, which course.js replaces with the reader's progress."""
     text = (lesson.folder / "README.md").read_text("utf-8-sig")
+    # A step gets its box at the next heading, so the last step needs one after it.
     steps = _with_ticks(f"{text}\n## End").count('class="tick"')
     facts = f'data-lesson="{lesson.name}" data-steps="{steps}" data-pass="{QUIZ_PASS}"'
     return f'<span class="progress" {facts}>{lesson.minutes} minutes</span>'

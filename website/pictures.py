@@ -34,19 +34,19 @@ body { padding: 0; } pre { margin: 0; padding: 20px 24px; border-radius: 0; back
 
 def in_terminal(kit: Path, *words: object) -> str:
     """What Python prints to a terminal, colours included."""
-    screen, keyboard = pty.openpty()
+    ours, theirs = pty.openpty()
     command, shown = [sys.executable, *map(str, words)], b""
-    with subprocess.Popen(command, cwd=kit, stdout=keyboard, env={"TERM": "xterm"}):
-        os.close(keyboard)
+    with subprocess.Popen(command, cwd=kit, stdout=theirs, env={"TERM": "xterm"}):
+        os.close(theirs)
         with suppress(OSError):  # how Linux says that the program has ended
-            while part := os.read(screen, 4096):
+            while part := os.read(ours, 4096):
                 shown += part
-    os.close(screen)
+    os.close(ours)
     return shown.decode().replace("\r\n", "\n")
 
 
 def save(png: bytes, name: str) -> None:
-    """With few colours, since every download carries these files."""
+    """Save a picture with few colours, since every download carries these files."""
     pillow = import_extra("PIL.Image", "pillow")
     image = pillow.open(io.BytesIO(png)).convert("RGB")
     image.quantize(256).save(ROOT / "docs" / name, optimize=True)

@@ -44,7 +44,7 @@ def _line_before_list(found: re.Match[str]) -> str:
 
 
 def _block_in_list(block: re.Match[str]) -> str:
-    """To stay inside its item it needs four spaces, and an empty line below it."""
+    """To stay inside a list's item, a block needs four spaces and an empty line below it."""
     if not 0 < len(block["indent"]) < 4:
         return block[0]
     return textwrap.indent(textwrap.dedent(block[0]), "    ") + "\n"

@@ -19,7 +19,7 @@ from ..tools import Tool
 
 MAX_TOOLS = 10_000
 MAX_PAGES = 100  # of one list of tools, which also ends a list whose cursors go round in a circle
-# With one of these, a schema speaks of more arguments than its `properties` name.
+# A schema with one of these keywords may allow arguments that its `properties` do not name.
 OPENERS = {"additionalProperties", "patternProperties", *COMBINERS}
 
 

@@ -3,7 +3,9 @@
 
 const { runs, badLine, tones } = JSON.parse(document.getElementById("data").textContent);
 const STEPS_AT_ONCE = 200;
-const LINE = 0, KIND = 1, TOOL = 3; // a step is [line, kind, label, tool, text, note, time, ...changes]
+// A run's items are its steps and its child runs. A run is an object, and a step is a list:
+// [line, kind, label, tool, text, note, time, ...changes].
+const LINE = 0, KIND = 1, TOOL = 3;
 const MONEY_NOTES = {
   "real": "real money",
   "simulated": "simulated, not charged",
@@ -18,6 +20,7 @@ const number = (value) => value.toLocaleString("en");
 const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
 const highestCost = runs.reduce((highest, run) => Math.max(highest, run.cost), 0);
 
+// Children that are false, 0 or empty are left out, so a caller can write `isSo && child`.
 function make(tag, className, ...children) {
   const element = document.createElement(tag);
   if (className) element.className = className;
@@ -51,7 +54,7 @@ function focusOn(element) {
   target.focus();
 }
 
-// The first item of a long list to draw, so that the one that is sought is on the page.
+// Says where to start drawing a long list, so that the item that is sought is on the page.
 function startFor(items, isSought, size) {
   const index = items.findIndex((item) => holds(item, isSought));
   return index < size ? 0 : index - 3;
@@ -105,7 +108,7 @@ function callsOf(run) {
   return !run.counts["model calls"] && calls && `${count(calls, "call")}: ${[...run.tools].slice(0, 20).join(", ")}`;
 }
 
-// What the run came to. If it handed work on, its own answer may be no more than "Sorted."
+// A run that handed work on may answer no more than "Sorted.", so its last child's outcome follows.
 function drawOutcome(run) {
   const child = run.items.findLast((item) => !isStep(item));
   const text = [callsOf(run), run.outcome, child && `${child.agent}: ${child.outcome}`].filter(Boolean).join(" \u00b7 ");
@@ -132,7 +135,7 @@ function drawSummary(run, isChild) {
 }
 
 function drawSteps(box, run, look) {
-  const draw = (item) => (isStep(item) ? drawStep(item, look.isFound(item)) : drawRun(item, look, true, true));
+  const draw = (item) => (isStep(item) ? drawStep(item, look.isFound(item)) : drawRun(item, look, { isOpen: true, isChild: true }));
   drawSome(box, run.items, draw, STEPS_AT_ONCE, startFor(run.items, look.isSought, STEPS_AT_ONCE));
 }
 
@@ -143,8 +146,9 @@ function drawNotes(run, look) {
   return notes;
 }
 
-// A run's steps are drawn when it is first opened. `look` says which steps the reader is after.
-function drawRun(run, look, isOpen, isChild) {
+// A run's steps are drawn when it is first opened. `look.isFound` says which steps to highlight,
+// and `look.isSought` says which step must be drawn even if the run is long.
+function drawRun(run, look, { isOpen, isChild = false }) {
   const steps = make("div", "steps");
   const details = make("details", "run", drawSummary(run, isChild), steps);
   details.classList.toggle("has-denial", Boolean(run.counts.denied || run.counts.refused || run.refusal));

@@ -1,4 +1,4 @@
-// Chooses which runs drawing.js draws: the search, the filters and the keys. It follows that file.
+// Chooses which runs drawing.js draws: the search, the filters and the keys. It runs after that file.
 
 const form = document.getElementById("filters"), list = document.getElementById("runs");
 const RUNS_AT_ONCE = 50, OPEN_UP_TO = 3;
@@ -34,7 +34,10 @@ function survey(run) {
 }
 
 function textOf(item) {
-  if (isStep(item)) return [...item.slice(2, 6), ...item.slice(7)].join(" ").toLowerCase();
+  if (isStep(item)) {
+    const [, , label, tool, text, note, , ...changes] = item;
+    return [label, tool, text, note, ...changes].join(" ").toLowerCase();
+  }
   item.text ??= `${item.id} ${item.agent} ${item.time} ${item.id && item.status} `.toLowerCase() +
     item.items.map(textOf).join("\n");
   return item.text;
@@ -52,8 +55,8 @@ function inOrder(some, order) {
   // A conversation stays together, and is as new as its latest turn.
   const start = (run) => (run.id ? run.firstLine : run.lastLine);
   const latest = new Map(some.map((run) => [run.conversation, start(run)]));
-  const age = (run) => (run.id ? latest.get(run.conversation) : start(run));
-  return [...some].reverse().sort((a, b) => age(b) - age(a));
+  const place = (run) => (run.id ? latest.get(run.conversation) : start(run));
+  return [...some].reverse().sort((a, b) => place(b) - place(a));
 }
 
 function show(toBadLine) {
@@ -78,7 +81,7 @@ function drawList(shown, look, toBadLine) {
   const areFew = countRuns(shown) <= OPEN_UP_TO;
   const attached = new Set(shown.filter((run, place) => run.turn && run.conversation === shown[place - 1]?.conversation));
   const draw = (run) => {
-    const element = run.id ? drawRun(run, look, areFew || holds(run, isBad), false) : drawNotes(run, look);
+    const element = run.id ? drawRun(run, look, { isOpen: areFew || holds(run, isBad) }) : drawNotes(run, look);
     element.classList.toggle("same-conversation", attached.has(run));
     return element;
   };
@@ -162,7 +165,8 @@ function rowNextTo(element, isDown) {
   }
   const lies = (where) => (row) => element.compareDocumentPosition(row) & where;
   if (isDown) return rows.find(lies(Node.DOCUMENT_POSITION_FOLLOWING));
-  return (list.contains(element) || element.type === "radio") && (rows.findLast(lies(Node.DOCUMENT_POSITION_PRECEDING)) ?? form.elements.words);
+  if (!list.contains(element) && element.type !== "radio") return null;
+  return rows.findLast(lies(Node.DOCUMENT_POSITION_PRECEDING)) ?? form.elements.words;
 }
 
 function onKey(event) {

@@ -17,14 +17,14 @@ class Totals:
 
     def __init__(self) -> None:
         self.counts: Counter[str] = Counter()
-        self.spent: dict[str, Decimal] = {}  # by the kind of money, which is never added together
+        self.spent: dict[str, Decimal] = {}  # by kind of money, since the kinds are kept apart
 
     def spend(self, money: str, cost: Decimal) -> None:
         self.spent[money] = self.spent.get(money, 0) + cost
 
 
 class Run:
-    """With no `id`, it holds lines that are about the log itself."""
+    """A run's steps and child runs. One with no `id` holds lines about the log itself."""
 
     def __init__(self, id: str = "", time: str = "", first_line: int = 0) -> None:
         self.id, self.time, self.first_line = id, time, first_line

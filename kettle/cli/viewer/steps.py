@@ -15,6 +15,7 @@ AMOUNT = re.compile(r"[0-9]{1,12}(\.[0-9]{1,30})?")
 # What kettle itself tells a model, after the tool's name, when it gives up on a read-only tool.
 GAVE_UP = re.compile(r"\S+ (did not finish within \S+ seconds|was cancelled)\.")
 # What the guard tells a model when it has turned a call away and left a request for a person.
+# No field of the record says so, and stored logs have these words, so they must stay as they are.
 LEFT_A_REQUEST = re.compile(r"Not run: it needs a person's approval, and request (\w+) now waits")
 UNMARKED = "real or simulated"  # an older log does not say which
 
@@ -53,14 +54,13 @@ TONES = {
 
 
 def step_of(line: int, record: Record, before: Step | None) -> Step:
-    """`before` is the same run's last step."""
+    """The step that tells of a record. `before` is the same run's last step."""
     step = DESCRIBERS.get(record["event"], _other)(line, record)
-    # An `ask` with nobody to ask is a denial.
-    is_unanswered = step.label == "not run" and before and before.kind == "asked"
+    if before and before.kind == "asked" and step.label == "not run":
+        step = step._replace(kind="denied")  # there was nobody to ask
     if before and record["event"] == "run_resume":  # its task is already shown above
         step = step._replace(text="The run goes on.")
-    time = field(record, "time")[:19].replace("T", " ")
-    return step._replace(kind="denied" if is_unanswered else step.kind, time=time)
+    return step._replace(time=field(record, "time")[:19].replace("T", " "))
 
 
 def field(record: Record, name: str) -> str:
@@ -154,8 +154,8 @@ def _decision(line: int, record: Record) -> Step:
     note = f"{field(record, 'person')} said {answer}" + (why and f": {why}")
     args = record.get("args")
     if record.get("tool") == TOOL_CHANGE and isinstance(args, dict):
-        text = "has changed. May its new version be used?"
-        return Step(line, "other", "decision", field(args, "tool"), text, note, "", _changes(args))
+        tool, text = field(args, "tool"), "has changed. May its new version be used?"
+        return Step(line, "other", "decision", tool, text, note, changes=_changes(args))
     return Step(line, "other", "decision", field(record, "tool"), field(record, "args"), note)
 
 

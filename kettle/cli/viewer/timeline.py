@@ -22,7 +22,8 @@ class Timeline:
 
     def __init__(self, verdict: Verdict) -> None:
         self.verdict = verdict
-        # Without child runs, in the order that they began. A later turn follows the one before it.
+        # These are in the order that they began, but a later turn follows the one before it.
+        # A child run is not among them: it is an item of its parent.
         self.runs: list[Run] = []
         self.by_id: dict[str, Run] = {}
         self._latest: Run | None = None  # the run of the line before

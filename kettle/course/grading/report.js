@@ -1,3 +1,4 @@
+// Filters the report's list of students. The search ignores letter case and accents.
 const students = [...document.querySelectorAll(".student")];
 const [search, flagged, shown] = ["name", "flagged", "shown"].map((id) => document.getElementById(id));
 const plain = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();

@@ -151,7 +151,7 @@ class Catalog:
 
 
 def _remembered(tool: Definition) -> Definition:
-    """As it would be after a trip through the store, so that the two can be compared."""
+    """The parts that we remember, in the form that the store gives back, so that they compare."""
     return dict(json.loads(to_json({part: tool.get(part) for part in REMEMBERED})))
 
 

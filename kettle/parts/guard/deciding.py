@@ -25,7 +25,7 @@ UNKNOWN = "It is unknown whether the call took effect."
 
 
 def needs_a_decision(request: Message) -> bool:
-    """Whatever we do not know to be harmless does, so a new revision cannot open a way around."""
+    """Only what we know to be harmless needs none, so a new revision cannot open a way around."""
     if request["method"] == "subscriptions/listen":
         wanted = params_of(request).get("notifications")
         return not isinstance(wanted, dict) or bool(wanted.get("resourceSubscriptions"))
@@ -66,6 +66,7 @@ class Decider:
         return self.catalog.obstacle_to(name)
 
     def _ask(self, question: Question) -> str:
+        """Leave a request, and say so. The viewer knows a held call by the first of these words."""
         request_id = self.questions.ask(question.call, question.reason)
         if request_id is None:
             return "too many requests are waiting already"

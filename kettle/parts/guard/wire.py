@@ -60,7 +60,7 @@ def flaw_of(message: Any) -> str | None:
 
 
 def flaw_of_request(request: Any) -> str | None:
-    """The same for the `method` and `params` alone, which is all that some requests have."""
+    """What is wrong with the `method` or `params`. A request inside a result has only these."""
     if not isinstance(request, dict) or not isinstance(request.get("method"), str):
         return "its method is not text"
     if not isinstance(request.get("params") or {}, dict):
