@@ -20,9 +20,9 @@ TESTS = (
     "policy remembering remembering_across_runs rules_against_naive ledger billing audit loop run "
     "child_runs resume turns stopping time_limits"
 )
-# The other tests of that file run whole lessons, which would take most of the time.
+# We take just one test from this file. Its others run whole lessons, which is slow.
 ROTATION = "tests/test_rotation.py::test_a_rotation_in_the_middle_of_a_run_loses_no_record"
-# A string still gets one mutant, with letters added. Its two other cases would only repeat that.
+# A string gets one mutant, with letters added. Upper and lower case would show nothing more.
 SETTINGS = """
 [tool.mutmut]
 source_paths = ["kettle"]

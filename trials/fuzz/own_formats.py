@@ -39,6 +39,7 @@ CALLS = [
     ToolCall("refund", {"order_id": "A-1", "amount": 30.5}),  # over the total, so a person is asked
     ToolCall("read_email", {}),
 ]
+YES = Approval(True, "Ada", "2027-01-04T09:00:00Z", "")
 SCHEMA = {
     "type": "object",
     "required": ["id"],
@@ -72,6 +73,13 @@ def shop_agent(audit: AuditLog | None = None) -> Agent:
     return Agent(model, shop_tools(), Policy.load(REMEMBERING), audit=audit, budget_usd=5)
 
 
+def _paused_refund(agent: Agent) -> dict[str, Any]:
+    """The state of a run that waits for a person."""
+    paused = agent.run("Refund A-1.", labels={"ticket": "T-7"}, wait=True).paused
+    assert paused
+    return paused
+
+
 def policies(scratch: Path) -> Target:
     tools = shop_tools()
 
@@ -98,17 +106,16 @@ def schemas(scratch: Path) -> Target:
 
 
 def states(scratch: Path) -> Target:
-    agent, yes = shop_agent(), Approval(True, "Ada", "2027-01-04T09:00:00Z", "")
-    paused = agent.run("Refund A-1.", labels={"ticket": "T-7"}, wait=True).paused
-    assert paused
-    finished = agent.resume(paused, yes).state
+    agent = shop_agent()
+    paused = _paused_refund(agent)
+    finished = agent.resume(paused, YES).state
 
     def read(data: bytes) -> None:
         (state,) = _parsed(b'{"state": %b}' % data, "state")
         if isinstance(state, dict) and state.get("version") != 1 and not state.get("waiting"):
             agent.run("Once more.", after=state)
         else:
-            agent.resume(state, yes)
+            agent.resume(state, YES)
 
     samples = [json.dumps(state).encode() for state in (paused, finished)]
     return Target([*samples, *files("tests/formats/paused-run/*.json")], read, edit_json)
@@ -125,9 +132,7 @@ def _parsed(data: bytes, *keys: str) -> list[Any]:
 
 def logs(scratch: Path) -> Target:
     agent = shop_agent(AuditLog(scratch / "sample.jsonl"))
-    paused = agent.run("Refund A-1.", labels={"ticket": "T-7"}, wait=True).paused
-    assert paused
-    first = agent.resume(paused, Approval(True, "Ada", "2027-01-04T09:00:00Z", ""))
+    first = agent.resume(_paused_refund(agent), YES)
     agent.run("Once more.", after=first)
     samples = [(scratch / "sample.jsonl").read_bytes(), *files("tests/formats/*/audit.jsonl")]
 

@@ -65,5 +65,9 @@ def records_in(log: Path, event: str) -> list[dict[str, Any]]:
     return [record for record in map(json.loads, lines_in(log)) if record["event"] == event]
 
 
+def runs_cut_off(log: Path) -> int:
+    return len(records_in(log, "run_start")) - len(records_in(log, "run_end"))
+
+
 def lines_in(path: Path) -> list[str]:
     return path.read_text(encoding="utf-8").splitlines() if path.exists() else []

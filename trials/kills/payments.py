@@ -10,7 +10,7 @@ from random import Random
 from kettle.parts.approvals import Approvals
 
 from .. import ROOT, require
-from .killing import finish, kill, lines_in, records_in, start, wait_for_a_moment
+from .killing import finish, kill, lines_in, records_in, runs_cut_off, start, wait_for_a_moment
 
 PAYMENTS = ROOT / "modules/07-payment-check/solution/payment_agent.py"
 APPROVALS = ROOT / "modules/08-human-approval/solution/approval_agent.py"
@@ -75,10 +75,9 @@ def kill_the_inbox_round(random: Random, kills: int, scratch: Path) -> str:
         shop.paid()
     finish(start(PAYMENTS, *shop.run))
     shop.check()
-    cut_off = len(records_in(shop.log, "run_start")) - len(records_in(shop.log, "run_end"))
     return (
         f"Each of {len(shop.owed)} invoices is paid once, and none of "
-        f"{len(shop.emails) - len(shop.owed)} frauds. {cut_off} runs were cut off."
+        f"{len(shop.emails) - len(shop.owed)} frauds. {runs_cut_off(shop.log)} runs were cut off."
     )
 
 

@@ -12,7 +12,7 @@ from random import Random
 from bench.time_stock import HEADERS, Shop
 
 from .. import require
-from .killing import lines_in, records_in, wait_for_a_moment
+from .killing import lines_in, runs_cut_off, wait_for_a_moment
 
 ORDERS_FOR_EACH_KILL = 5
 
@@ -42,8 +42,7 @@ def kill_the_server(random: Random, kills: int, scratch: Path) -> str:
         shop.wait_for(sum(len(line) + 1 for line in shop.owed))
     lines = lines_in(shop.workdir / "stock-check.txt")
     require(sorted(lines) == sorted(shop.owed), "An order's lines are wrong, lost or doubled.")
-    cut_off = len(records_in(log, "run_start")) - len(records_in(log, "run_end"))
     return (
-        f"Each of {kills * ORDERS_FOR_EACH_KILL} orders has its lines once. {cut_off} runs were "
-        f"cut off, and {sent_again} kills left an order unanswered."
+        f"Each of {kills * ORDERS_FOR_EACH_KILL} orders has its lines once. {runs_cut_off(log)} "
+        f"runs were cut off, and {sent_again} kills left an order unanswered."
     )
