@@ -118,7 +118,7 @@ def test_a_prompt_is_joined_only_where_a_sentence_was_broken():
     shown = re.findall(r"<span>(.*)\n", unescape(prompt_block("\n".join(lines))))
     assert shown == [f"1. {long} goes on.", *lines[2:]]
     assert "<b>" not in prompt_block(long)
-    assert "a short line\n" in prompt_block(f"{long}\na short line\nThe next.")
+    assert "a short line\n</span>" in prompt_block(f"{long}\na short line\nThe next.")
     output = "```text\nC-12 | 180.00 | ...\n```\n"
     assert mark_prompts(f"```text\nRun it.\n```\n{output}") == f"```prompt\nRun it.\n```\n{output}"
 
