@@ -233,3 +233,43 @@ def test_reading_takes_little_more_memory_than_the_rows_keep():
 def test_a_table_whose_columns_are_not_known(tmp_path, text):
     (tmp_path / "t.csv").write_bytes(text.encode())
     assert read_any_table(tmp_path / "t.csv") == [{"a": "1", "b": "2"}]
+
+
+@pytest.mark.parametrize(
+    "closing", ["Total,43", "TOTAL:,43.00", "Grand total,43", "Sum,", "\nTotals,43"]
+)
+def test_a_row_of_totals_is_left_out(closing):
+    assert stock(f"product,on_shelf\nLT-1,40\nLT-2,3\n{closing}\n,\n") == STOCK
+
+
+def test_each_joined_export_may_have_its_own_totals():
+    header = "\ufeffproduct,on_shelf\n"
+    assert stock(f"{header}LT-1,40\nTotal,40\n{header}LT-2,3\nTotal,3\n") == STOCK
+
+
+def test_totals_are_added_up_with_the_files_decimal_mark_and_blank_cells():
+    rows = suppliers('A,X,"2.400",\nB,Y,"180,50",900\nTotal,,"2.580,50",900\n')
+    assert [row["limit_eur"] for row in rows] == [2400, Decimal("180.5")]
+
+
+@pytest.mark.parametrize("closing", ["Total,2,3000,", "Total,,2999,", "Total,,3000,7"])
+def test_a_row_that_may_be_totals_never_becomes_a_supplier(closing):
+    with pytest.raises(InputError, match="s.csv, line 4: 'Total' may be a row of totals"):
+        suppliers(f"A,X,1000,\nB,Y,2000,\n{closing}\n")
+
+
+@pytest.mark.parametrize(
+    "rows", ["A,X,10,\nTotal,FR76 3000,10,\n", "Total,123,10,\nA,X,10,\n", "Total,123,10,\n"]
+)
+def test_a_company_may_be_named_total(rows):
+    assert "Total" in [row["supplier"] for row in suppliers(rows)]
+
+
+def test_a_customer_may_write_total():
+    rows = parse_table(b"ticket,text\n1,Hello\n2,Total\n", "t.csv", ["ticket", "text"])
+    assert [row["text"] for row in rows] == ["Hello", "Total"]
+
+
+def test_totals_are_also_left_out_where_the_numbers_are_read_as_text(tmp_path):
+    (tmp_path / "t.csv").write_text("product,on_shelf\nLT-1,40\nLT-2,3\nTotal,43\n")
+    assert [row["on_shelf"] for row in read_any_table(tmp_path / "t.csv")] == ["40", "3"]

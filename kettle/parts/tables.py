@@ -12,6 +12,7 @@ from ..files import read_limited
 from .amounts import CURRENCIES, currency_of, parse_amount, readings, written_out
 from .csv_text import NOT_UTF8, SEPARATORS, Export, Line, exports_in, missing_columns, plain_name
 from .split_numbers import SplitNumbers
+from .totals import ends_with_totals
 
 MAX_BYTES = 50_000_000
 # A row takes some hundred bytes of memory however short it is, so the file's size is no bound.
@@ -55,11 +56,14 @@ def parse_table(
     most_rows = min(MAX_ROWS, MAX_CELLS // max(1, len(columns) + len(optional)))
     try:
         for export in exports_in(data, source, columns):
+            first = len(rows)
             for row in _rows(export, columns, numbers, optional):
                 if len(rows) == most_rows:
                     cause = f"over the limit of {most_rows:,} rows; leave out those you do not need"
                     raise InputError(f"{source}, line {row.line}: {cause}")
                 rows.append(row)
+            if _ends_with_totals(rows[first:], source):
+                rows.pop()
     except UnicodeDecodeError:
         raise InputError(f"{source}, line {_first_bad_line(data)}: {NOT_UTF8}") from None
     for column in optional:
@@ -96,6 +100,13 @@ def rows_by(
 
 def cell_error(source: object, row: Row, column: str, cause: object) -> InputError:
     return InputError(f"{source}, line {row.line}, column {column}: {cause}")
+
+
+def _ends_with_totals(rows: list[Row], source: str) -> bool:
+    try:
+        return ends_with_totals(rows)
+    except ValueError as doubt:
+        raise InputError(f"{source}, line {rows[-1].line}: {doubt}") from None
 
 
 def _rows(
