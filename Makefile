@@ -21,7 +21,7 @@ test-windows:
 lint: $(VENV)/ready
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy --strict kettle $(wildcard bench/*.py trials website/*.py)
+	$(BIN)/mypy --strict kettle hatch_build.py $(wildcard bench/*.py trials website/*.py)
 	set -e; for lesson in modules/*/; do $(BIN)/mypy --strict $$(find $$lesson $${lesson}solution -maxdepth 1 -name "*.py"); done
 	$(BIN)/python -m kettle starters --check
 

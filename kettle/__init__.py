@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from .lazy import loaded_when_used
 
-__version__ = "0.5.0"
+__version__ = "0.5.1"
 
 _FILES = {
     "audit": ["AuditLog"],

@@ -78,15 +78,39 @@ def test_init_updates_what_it_wrote_and_keeps_what_was_edited(tmp_path):
     assert (kit / "kettle/loop.py").read_bytes() == (ROOT / "kettle/loop.py").read_bytes()
 
 
-def test_a_wheel_writes_the_same_kit_as_the_clone(tmp_path):
+@pytest.fixture
+def source(tmp_path):
+    """What a wheel is built from."""
     pytest.importorskip("hatchling")
     source = tmp_path / "source"
     for folder in ("kettle", "modules", "docs"):
         shutil.copytree(ROOT / folder, source / folder, ignore=shutil.ignore_patterns("*.pyc"))
-    names = ("pyproject.toml", "README.md", f"{TOP}/README.md")
+    names = ("pyproject.toml", "hatch_build.py", "README.md", f"{TOP}/README.md")
     write_files({name: (ROOT / name).read_bytes() for name in names}, source)
-    write_files(dict.fromkeys(STRAYS, SECRET), source)
-    assert python("-m", "hatchling", "build", "-t", "wheel", cwd=source).returncode == 0
+    return source
+
+
+def build(kind, source):
+    return python("-m", "hatchling", "build", "-t", kind, cwd=source)
+
+
+@pytest.mark.parametrize("kind", ["wheel", "sdist"])
+def test_an_edited_sample_stops_a_build(source, kind):
+    write_files({f"{FIRST}/data/orders.csv": SECRET}, source)
+    done = build(kind, source)
+    assert done.returncode == 1 and f"real data: {FIRST}/data/orders.csv" in done.stderr
+    assert "Traceback" not in done.stderr and list(source.glob("dist/*")) == []
+
+
+@pytest.mark.parametrize("through_an_archive", [False, True])
+def test_a_wheel_writes_the_same_kit_as_the_clone(source, tmp_path, through_an_archive):
+    write_files(dict.fromkeys([*STRAYS, f"{FIRST}/data/my-orders.csv"], SECRET), source)
+    if through_an_archive:
+        assert build("sdist", source).returncode == 0
+        shutil.unpack_archive(next(source.glob("dist/*.tar.gz")), tmp_path / "unpacked")
+        [source] = (tmp_path / "unpacked").iterdir()
+        assert SECRET not in b"".join(p.read_bytes() for p in source.rglob("*") if p.is_file())
+    assert build("wheel", source).returncode == 0
     with zipfile.ZipFile(next(source.glob("dist/*.whl"))) as wheel:
         assert [name for name in wheel.namelist() if SECRET in wheel.read(name)] == []
         wheel.extractall(tmp_path / "installed")

@@ -31,7 +31,7 @@ def cleared(files: Files, kit: Path, with_my_data: bool = False) -> Files:
     An added file can simply stay behind. A lesson cannot do without an edited sample or a file of
     code, so there we stop, and the person decides.
     """
-    added, edited = _own_data(files, kit)
+    added, edited = own_data(files, kit)
     if edited and not with_my_data:
         raise InputError(
             f"These samples were edited, and may now hold real data: {', '.join(edited)}. "
@@ -60,7 +60,7 @@ def refuse_keys(files: Files) -> None:
         )
 
 
-def _own_data(files: Files, kit: Path) -> tuple[list[str], list[str]]:
+def own_data(files: Files, kit: Path) -> tuple[list[str], list[str]]:
     """The names of the files that somebody added to the course, and of the edited samples."""
     added = [name for name in files if _is_stray(name, files)]
     edited = []
