@@ -6,6 +6,7 @@ import hashlib
 import json
 from functools import partial
 from pathlib import Path
+from typing import Callable
 
 from kettle import AuditLog, verify
 
@@ -13,6 +14,12 @@ from .measure import ROOT, medians, peak_megabytes, python, race, show
 
 PEERS = {"smolagents": 1000, "anthropic": 200, "langgraph": 200, "openai_agents": 200}
 PEERS["pydantic_ai"] = 200  # how many tickets each answers in a round
+UNRECORDED = "kettle without its log and ledger"
+# What the T-001 process needs of the standard library. No change to kettle can make this quicker.
+IMPORTS = (
+    "import argparse, contextvars, csv, datetime, decimal, hashlib, inspect, json, locale, "
+    "pathlib, threading, typing, unicodedata"
+)
 SCRIPT = ROOT / "modules/01-introduction-to-ai-agents/solution/support_agent.py"
 
 
@@ -31,12 +38,15 @@ def run(scratch: Path) -> None:
 
 def warm_ticket() -> str:
     contenders = {"kettle": 2000, **PEERS}
-    times = medians({name: partial(ticket, name, count) for name, count in contenders.items()})
+    tickets = {name: partial(ticket, name, count) for name, count in contenders.items()}
+    tickets[UNRECORDED] = partial(ticket, "kettle", 2000, 1, "--no-records")
+    times = medians(dict(tickets))
     for name, micros in times.items():
         show(f"warm read-only ticket, {name}", f"{micros:,.0f} us")
     fastest = min(PEERS, key=lambda name: times[name])
     ratio = times[fastest] / times["kettle"]
     show(f"  {fastest} / kettle", f"{ratio:.2f}x", "3x", ratio >= 3)
+    show(f"  {fastest} / {UNRECORDED}", f"{times[fastest] / times[UNRECORDED]:.2f}x")
     return fastest
 
 
@@ -51,7 +61,12 @@ def ticket_that_changes_the_world() -> None:
 
 def whole_process(scratch: Path, peer: str) -> None:
     words = (SCRIPT, "T-001", "--workdir", scratch)
-    times = race({"kettle": partial(python, *words), peer: partial(ticket, peer, 1)}, rounds=15)
+    processes: dict[str, Callable[[], object]] = {
+        "kettle": partial(python, *words),
+        "its standard imports alone": partial(python, "-c", IMPORTS),
+        peer: partial(ticket, peer, 1),
+    }
+    times = race(processes, rounds=15)
     for name, time in times.items():
         show(f"whole process, {name}", f"{time * 1000:.0f} ms")
     ratio, memory = times[peer] / times["kettle"], peak_megabytes(*words)

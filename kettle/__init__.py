@@ -1,10 +1,9 @@
 """kettle: a small runtime for agents with a policy, a cost cap and a record. Start at loop.py."""
 
-from typing import TYPE_CHECKING
-
 from .lazy import loaded_when_used
 
 __version__ = "0.5.1"
+TYPE_CHECKING = False  # a type checker takes this name for true, and typing is slow to import
 
 _FILES = {
     "audit": ["AuditLog"],

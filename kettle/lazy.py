@@ -6,8 +6,8 @@ A command such as `kettle check` needs little of the runtime, and so it starts s
 from __future__ import annotations
 
 import sys
+from collections.abc import Callable
 from importlib import import_module
-from typing import Callable
 
 
 def loaded_when_used(package: str, files: dict[str, list[str]]) -> Callable[[str], object]:

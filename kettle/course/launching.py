@@ -38,15 +38,16 @@ serve(forks=sys.argv[1] == "True")
 class Launcher:
     """Runs one job at a time, with the kettle that lies in `kit`. Close it when you are done."""
 
-    def __init__(self, kit: str = OUR_KIT) -> None:
+    def __init__(self, kit: str = OUR_KIT, expects_many_jobs: bool = False) -> None:
         self.kit = kit
-        self._start()
+        # A copy runs a little slower than the original, which pays off only from the second job.
+        self._start(forks=CAN_FORK and expects_many_jobs)
 
-    def _start(self) -> None:
+    def _start(self, forks: bool) -> None:
         variables = {name: os.environ[name] for name in KEPT_VARIABLES if name in os.environ}
         self._process = subprocess.Popen(
             # -S: lessons need no installed package, and looking for them slows every start.
-            [sys.executable, "-S", "-c", START, str(CAN_FORK)],
+            [sys.executable, "-S", "-c", START, str(forks)],
             cwd=self.kit,
             env={**variables, "PYTHONPATH": self.kit},
             stdin=subprocess.PIPE,
@@ -61,7 +62,7 @@ class Launcher:
         """Wait until the job is over, or end it after `seconds`. If it never began, say why."""
         if self._process.poll() is not None:
             self.close()
-            self._start()
+            self._start(forks=CAN_FORK)
         backstop = threading.Timer(seconds, self._process.kill)
         backstop.start()
         try:

@@ -19,7 +19,7 @@ from .runner import run_tests
 
 
 def serve(forks: bool) -> None:
-    """Do each job in a copy of this process. No learner's code ever runs in the original."""
+    """Do each job in a copy of this process. Without `forks`, do the first job here, and exit."""
     for line in sys.stdin:
         if sys.platform == "linux" and forks:
             if copy := os.fork():

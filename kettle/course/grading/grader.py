@@ -125,7 +125,7 @@ class Grader:
         try:
             launcher = self.idle_launchers.pop()
         except IndexError:  # each is in use by another thread
-            launcher = Launcher(str(self.scratch))
+            launcher = Launcher(str(self.scratch), expects_many_jobs=True)
         try:
             yield launcher
         finally:
