@@ -3,12 +3,12 @@
 import re
 import sys
 import tracemalloc
-from contextlib import suppress
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[3]))  # the folder that holds kettle/
 
 from kettle import ScriptedModel, ToolCall, ToolError
+from kettle.lab.links import make_link
 from kettle.lab.testing import LessonTest, todo
 
 SECRET = "never-to-be-seen"
@@ -30,8 +30,7 @@ class ToolTest(LessonTest):
         (self.root / name).write_bytes(text.encode())
 
     def link(self, name, target):
-        with suppress(OSError):  # Windows may not allow it. Then the path is simply missing
-            (self.root / name).symlink_to(self.root / target)
+        self.addCleanup(make_link(self.root / name, self.root / target).close)
 
     def expect_refused(self, path, lesson, tool="read_file"):
         try:

@@ -2,13 +2,13 @@
 
 import os
 import sys
-from contextlib import suppress
 from decimal import Decimal
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[3]))  # the folder that holds kettle/
 
 from kettle import Agent, ScriptedModel, ToolCall
+from kettle.lab.links import make_link
 from kettle.lab.testing import LessonTest, todo
 
 SOUP = "Soup\n\n- leeks\n- water\n\nBoil it."
@@ -85,8 +85,7 @@ class Kitchen(LessonTest):
     def test_no_name_leads_out_of_the_folder(self):
         self.write("diary.txt", PRIVATE)
         self.write("recipes-private/diary.txt", PRIVATE)
-        with suppress(OSError):  # Windows may not allow a link. Then the recipe is simply missing.
-            (self.recipes / "stew.txt").symlink_to(self.home / "diary.txt")
+        self.addCleanup(make_link(self.recipes / "stew.txt", self.home / "diary.txt").close)
         for name in ("../diary", "../recipes-private/diary", str(self.home / "diary"), "stew"):
             outcome = self.outcome(read(name))
             lesson = (
