@@ -9,11 +9,19 @@ from pathlib import Path
 
 from kettle.cli.picking import write_files
 from kettle.course.downloads import TOP, kit_files, zip_bytes
+from kettle.course.grading.gradescope import autograder_files
 from kettle.course.lessons import Lesson, find_lesson
 from kettle.course.starters import fill_in
 
-from .measure import ROOT, medians, python, seconds, show
+from .measure import ROOT, medians, peak_megabytes, python, seconds, show
 from .time_check import check50
+
+AUTOGRADER = """
+from pathlib import Path
+from kettle.course.grading.gradescope import run_autograder
+run_autograder(Path.cwd().parent, "01", seed=None)
+"""
+EATS_MEMORY = "kept = []\nwhile True: kept.append(b'x' * 1_000_000)"
 
 
 def write_class(lesson: Lesson, size: int, folder: Path, whole_kits: bool = False) -> None:
@@ -37,6 +45,15 @@ def check50_class(scratch: Path, at_once: int) -> None:
     """It checks one submission a run, so a class takes a loop."""
     with ThreadPoolExecutor(at_once) as pool:
         list(pool.map(check50, (scratch / f"check50-{number}" for number in range(20))))
+
+
+def autograder_memory(lesson: Lesson, root: Path) -> None:
+    """Gradescope's container is small. Besides the largest process, two others wait for it."""
+    write_files(autograder_files(lesson, None, None, with_my_data=False), root / "source")
+    for name, answers in (("right work", {}), ("work that eats memory", {2: EATS_MEMORY})):
+        write_files(fill_in(lesson, answers), root / "submission")
+        peak = peak_megabytes("-c", AUTOGRADER, cwd=root / "source")
+        show(f"Gradescope's largest process, for {name}", f"{peak:.0f} MB")
 
 
 def run(scratch: Path) -> None:
@@ -64,3 +81,4 @@ def run(scratch: Path) -> None:
         on_all_cores / ours >= 3,
     )
     show("  200 / 20", f"{large / ours:.1f}x", "about 10x or less", large / ours <= 10.5)
+    autograder_memory(lesson, scratch / "autograder")

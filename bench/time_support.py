@@ -16,6 +16,7 @@ from .measure import ROOT, peak_megabytes, python, race, seconds, show
 from .time_runtime import SCRIPT
 
 QUESTIONS = ("Where is order {}?", "Hi, any news on {}? Thanks", "Has it been sent?")
+READ_EVERY_COLUMN = "import sys, kettle.parts.tables as t; t.read_any_table(sys.argv[1])"
 
 
 def run(scratch: Path) -> None:
@@ -55,6 +56,11 @@ def tables(scratch: Path) -> None:
     times = race({str(size): partial(read, path) for size, path in files.items()}, rounds=3)
     small, large = (times[str(size)] / size * 1e6 for size in files)
     show("read_table, a row of 2,000 and of 200,000", f"{small:.1f} us, {large:.1f} us")
+    small, large = (peak_megabytes("-c", READ_EVERY_COLUMN, path) for path in files.values())
+    show(
+        "  the memory for a row, with every column",
+        f"{(large - small) * 2**20 / 198_000:.0f} bytes",
+    )
 
 
 def full_workdir(workdir: Path) -> None:
