@@ -9,8 +9,9 @@ from contextlib import suppress
 if not __package__:  # started as `python3 /path/to/kettle`, as an MCP host does with the guard
     sys.path[0] = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 
-if sys.argv[1:2] == ["check"]:  # before the imports below, so that both happen at the same time
-    with suppress(ImportError):  # a project's copy of kettle has no course
+# The process for `check`'s tests does its imports while this one does those below.
+if sys.argv[1:2] == ["check"]:
+    with suppress(ImportError, OSError):  # if it cannot be started, `check` will say so itself
         from kettle.course.launching import start_ahead
 
         start_ahead()

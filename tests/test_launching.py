@@ -1,18 +1,24 @@
 """One launcher serves many rounds of tests, and no round leaves a trace for the next."""
 
+import json
 import os
+import signal
+import subprocess
 import sys
 import time
+from contextlib import closing
 
 import pytest
 
+from kettle.cli.picking import write_files
 from kettle.course import launching
 from kettle.course.grading.grader import open_grader
 
-from classroom import LESSON, RIGHT, answering
+from classroom import FOLDER, LESSON, RIGHT, answering, under
+from support import ROOT, kettle, unpack, user_settings
 
 ENDS = 'if not response.tool_calls:\n    return "done", response.text, step'
-on_linux = pytest.mark.skipif(sys.platform != "linux", reason="only there is a launcher copied")
+on_linux = pytest.mark.skipif(sys.platform != "linux", reason="only there does a launcher fork")
 
 
 @pytest.fixture(params=sorted({False, launching.CAN_FORK}), ids=lambda forks: f"forks={forks}")
@@ -61,6 +67,53 @@ def test_a_kettle_that_cannot_be_imported_is_named(grader):
     (grader.scratch / "kettle" / "gate.py").write_text("raise ValueError('damaged gate')")
     found = failures(grader, RIGHT)
     assert found and all("could not start" in f.message and "damaged" in f.message for f in found)
+
+
+def test_right_work_may_reconfigure_standard_input(grader):
+    reconfigures = "import sys; sys.stdin.reconfigure(encoding='utf-8')"
+    assert failures(grader, answering(2, f"{reconfigures}\n{ENDS}")) == []
+
+
+def test_a_file_that_hides_a_standard_module_cannot_take_the_job_for_its_input(grader):
+    (grader.scratch / "csv.py").write_text("name = input('Your name? ')")
+    found = failures(grader, RIGHT)
+    assert found and all("csv.py" in f.message and "EOFError" in f.message for f in found)
+
+
+def test_a_job_that_cannot_begin_says_why(grader):
+    with closing(launching.Launcher(expects_many_jobs=True)) as launcher:
+        for _ in range(2):
+            assert "no-such-home" in launcher.run(json.dumps({"home": "no-such-home"}), 60)
+
+
+def test_the_folder_for_scratch_files_may_be_a_relative_one(tmp_path):
+    done = kettle(
+        "check", "01", "--target", "solution", cwd=tmp_path, TMPDIR=".", PYTHONPATH=str(ROOT)
+    )
+    assert done.returncode == 0, done.stdout
+
+
+@on_linux
+@pytest.mark.parametrize("words", ["check 01", "grade 01 class --out marks"])
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_a_command_that_is_stopped_leaves_no_process_and_no_folder(words, stop, tmp_path):
+    kit, scratch, note = unpack(tmp_path / "kit", "01"), tmp_path / "scratch", tmp_path / "pid"
+    tells = f"import os, time; open({str(note)!r}, 'w').write(str(os.getpid()))"
+    work = answering(2, f"{tells}\ntime.sleep(999)")
+    write_files(under(f"{FOLDER}/starter", work) | under("class/ann", work), kit)
+    (kit / FOLDER / "lesson.json").write_text(json.dumps({**LESSON.settings, "seconds": 999}))
+    scratch.mkdir()
+    with subprocess.Popen(
+        [sys.executable, "-m", "kettle", *words.split()],
+        cwd=kit,
+        env=user_settings(TMPDIR=str(scratch)),
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # ours may be ignored
+    ) as command:
+        while command.poll() is None and not (note.exists() and note.read_text()):
+            time.sleep(0.01)
+        command.send_signal(stop)
+        assert command.wait(60) == 128 + stop
+    assert ends_soon(int(note.read_text())) and list(scratch.iterdir()) == []
 
 
 @on_linux

@@ -1,4 +1,4 @@
-"""Where no link can be made, one is played, so that lesson 02's marks are the same everywhere."""
+"""Where no link can be made, one is faked, so that lesson 02's marks are the same everywhere."""
 
 import os
 from pathlib import Path

@@ -236,7 +236,7 @@ def test_a_table_whose_columns_are_not_known(tmp_path, text):
 
 
 @pytest.mark.parametrize(
-    "closing", ["Total,43", "TOTAL:,43.00", "Grand total,43", "Sum,", "\nTotals,43"]
+    "closing", ["Total,43", "TOTAL:,43.00", "Grand total,43", "Sum,43", "\nTotals,43"]
 )
 def test_a_row_of_totals_is_left_out(closing):
     assert stock(f"product,on_shelf\nLT-1,40\nLT-2,3\n{closing}\n,\n") == STOCK
@@ -252,7 +252,7 @@ def test_totals_are_added_up_with_the_files_decimal_mark_and_blank_cells():
     assert [row["limit_eur"] for row in rows] == [2400, Decimal("180.5")]
 
 
-@pytest.mark.parametrize("closing", ["Total,2,3000,", "Total,,2999,", "Total,,3000,7"])
+@pytest.mark.parametrize("closing", ["Total,2,3000,", "Total,,2999,", "Total,,3000,7", "Total,,,"])
 def test_a_row_that_may_be_totals_never_becomes_a_supplier(closing):
     with pytest.raises(InputError, match="s.csv, line 4: 'Total' may be a row of totals"):
         suppliers(f"A,X,1000,\nB,Y,2000,\n{closing}\n")
@@ -273,3 +273,10 @@ def test_a_customer_may_write_total():
 def test_totals_are_also_left_out_where_the_numbers_are_read_as_text(tmp_path):
     (tmp_path / "t.csv").write_text("product,on_shelf\nLT-1,40\nLT-2,3\nTotal,43\n")
     assert [row["on_shelf"] for row in read_any_table(tmp_path / "t.csv")] == ["40", "3"]
+
+
+def test_the_whole_row_decides_whichever_columns_are_read():
+    totals = b"name,iban,limit\nShell,DE1,500\nBP,GB2,500\nTotal,,1000\n"
+    company = b"name,iban,limit\nShell,DE1,500\nTotal,FR76,500\n"
+    for columns in (["name"], ["limit"], ["name", "limit"], ["limit", "name"]):
+        assert [len(parse_table(data, "t.csv", columns)) for data in (totals, company)] == [2, 2]

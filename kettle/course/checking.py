@@ -15,6 +15,7 @@ from ..cli.picking import Files, pick_with_secrets, write_files
 from ..jsontext import to_json
 from ..lab.earlier_work import finished_work, note_finished, work_hash
 from ..parts.scratch import scratch_folder
+from ..signals import exit_on_sigterm
 from .attempts import without_attempts
 from .downloads import needed_files
 from .launching import Launcher, take_launcher
@@ -80,7 +81,7 @@ def check_lesson(
         finished_work(lesson.folder.with_name(name))
     numbers = [*(todo.number for todo in lesson.todos), RUNTIME] if only is None else [only]
     tested_hash = "" if lesson.solution.is_dir() else work_hash(folder)
-    with closing(take_launcher()) as launcher:
+    with exit_on_sigterm, closing(take_launcher()) as launcher:
         findings = check_todos(lesson, folder, numbers, seed, launcher)
     if only is not None:
         return Report(findings, Finding(RUNTIME, True))
@@ -180,7 +181,7 @@ def _run_tests(
     seconds, key = lesson.settings.get("seconds", SECONDS), os.urandom(16).hex()
     with scratch_folder("kettle-check-") as scratch:
         # Files rather than pipes: a pipe stays open for as long as any stray process holds it.
-        events, errors, home = scratch / "events", scratch / "errors", scratch / "home"
+        events, errors, home = (scratch.absolute() / name for name in ("events", "errors", "home"))
         home.mkdir()
         variables = dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TEMP", "TMP"), str(home))
         variables.update(KIT_TARGET=folder.name, KIT_SEED="" if seed is None else str(seed))

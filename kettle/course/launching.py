@@ -16,31 +16,41 @@ import sys
 import threading
 from contextlib import suppress
 
-# A copy of a waiting process is made in a millisecond, so one launcher can serve a whole class.
-# Windows cannot make such a copy, and macOS's own libraries may crash in one. There a launcher
-# does one job itself, and the next job gets a new launcher.
+# To fork is to make a duplicate of a running process, which takes only a millisecond. So a launcher
+# that forks can serve a whole class. Windows cannot fork, and macOS's own libraries may crash after
+# it. There a launcher does one job itself, and the next job gets a new launcher.
 CAN_FORK = sys.platform == "linux"
-KEPT_VARIABLES = ("PATH", "SYSTEMROOT", "LANG", "LC_ALL", "LD_LIBRARY_PATH")  # and so no key
+# The code under test gets only these environment variables, so that it cannot read an API key.
+KEPT_VARIABLES = ("PATH", "SYSTEMROOT", "LANG", "LC_ALL", "LD_LIBRARY_PATH")
 # The folder that holds kettle/, found without pathlib, which is slow to import.
-OUR_KIT = os.path.dirname(os.path.dirname(os.path.dirname(os.path.realpath(__file__))))
-# The collector would find no garbage while modules load, so it waits.
+ABOVE_KETTLE = os.path.dirname(os.path.dirname(os.path.dirname(os.path.realpath(__file__))))
 START = """\
 import gc, os, sys
-gc.disable()
-sys.path.insert(0, os.environ["PYTHONPATH"])  # whole: Python splits it at any colon in the path
+
+# Keep the jobs for ourselves. Whoever else reads standard input finds it empty.
+jobs = open(os.dup(0), "rb")
+reading_end, writing_end = os.pipe()
+os.dup2(reading_end, 0)
+os.close(reading_end)
+os.close(writing_end)
+
+# Python would split PYTHONPATH at a colon in a folder's name, so we also add it in one piece.
+sys.path.insert(0, os.environ["PYTHONPATH"])
+gc.disable()  # the collector would find no garbage while modules load
 from kettle.course.standby import serve
 gc.freeze()
 gc.enable()
-serve(forks=sys.argv[1] == "True")
+serve(jobs, forks=sys.argv[1] == "True")
 """
 
 
 class Launcher:
-    """Runs one job at a time, with the kettle that lies in `kit`. Close it when you are done."""
+    """Runs one job at a time, with the kettle/ that lies in `folder`. Close it afterwards."""
 
-    def __init__(self, kit: str = OUR_KIT, expects_many_jobs: bool = False) -> None:
-        self.kit = kit
-        # A copy runs a little slower than the original, which pays off only from the second job.
+    def __init__(self, folder: str = ABOVE_KETTLE, expects_many_jobs: bool = False) -> None:
+        self.folder = folder
+        self._was_stopped = False
+        # A forked process runs a little more slowly, so a single job is quicker without one.
         self._start(forks=CAN_FORK and expects_many_jobs)
 
     def _start(self, forks: bool) -> None:
@@ -48,8 +58,8 @@ class Launcher:
         self._process = subprocess.Popen(
             # -S: lessons need no installed package, and looking for them slows every start.
             [sys.executable, "-S", "-c", START, str(forks)],
-            cwd=self.kit,
-            env={**variables, "PYTHONPATH": self.kit},
+            cwd=self.folder,
+            env={**variables, "PYTHONPATH": self.folder},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -58,34 +68,41 @@ class Launcher:
         assert self._process.stdin and self._process.stdout
         self._jobs, self._replies = self._process.stdin, self._process.stdout
 
-    def run(self, job: str, seconds: float) -> str:
+    def run(self, job: str, seconds: float) -> str | None:
         """Wait until the job is over, or end it after `seconds`. If it never began, say why."""
+        if self._was_stopped:
+            raise InterruptedError("The tests were stopped.")
         if self._process.poll() is not None:
             self.close()
-            self._start(forks=CAN_FORK)
+            self._start(forks=CAN_FORK)  # after a second job, more are likely to come
         backstop = threading.Timer(seconds, self._process.kill)
         backstop.start()
         try:
-            return self._see_through(job)
+            with suppress(OSError):  # if the launcher has died, its last words will say why
+                self._jobs.write(f"{job}\n".encode())
+                self._jobs.flush()
+            return self._wait_for_the_job()
         finally:
             backstop.cancel()
 
-    def _see_through(self, job: str) -> str:
-        with suppress(OSError):  # if the launcher has died, its last words will say why
-            self._jobs.write(f"{job}\n".encode())
-            self._jobs.flush()
-        last_words = b""
-        while not (line := self._replies.readline()).startswith(b"began "):
-            if not line:
-                self._process.wait()
-                return last_words.decode(errors="replace")
-            last_words += line
+    def _wait_for_the_job(self) -> str | None:
+        last_words, job_process = b"", None
         try:
-            if not self._replies.readline():  # only a launcher that lives on says "ended"
+            while (line := self._replies.readline()) and line.strip() != b"ended":
+                if line.startswith(b"began "):
+                    job_process = int(line.split()[1])
+                last_words += line
+            if not line:  # the launcher has died, or is doing the job itself
                 self._process.wait()
         finally:
-            _end_group(int(line.split()[1]))
-        return ""
+            if job_process:
+                _end_group(job_process)
+        return None if job_process else last_words.decode(errors="replace")
+
+    def stop(self) -> None:
+        """From another thread: end the job that is running, and refuse any more."""
+        self._was_stopped = True
+        self._process.kill()
 
     def close(self) -> None:
         """End the launcher's process."""

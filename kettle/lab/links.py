@@ -1,6 +1,6 @@
 """Gives a test a symbolic link, even on Windows, where most users may not make one.
 
-Without the link, an answer that a link would fool would pass its test. So there we play one.
+Without the link, an answer that a link would fool would pass its test. So there we fake one.
 """
 
 from __future__ import annotations
@@ -16,10 +16,10 @@ def make_link(link: Path, target: Path) -> ExitStack:
     """Make `link` lead to `target`. Close the result when the test is over."""
     with suppress(OSError):
         link.symlink_to(target, target.is_dir())
-    return ExitStack() if link.is_symlink() else _played(link, target)
+    return ExitStack() if link.is_symlink() else _faked(link, target)
 
 
-def _played(link: Path, target: Path) -> ExitStack:
+def _faked(link: Path, target: Path) -> ExitStack:
     """A copy of the target, which Python's ways of asking about links take for a link to it."""
     from unittest.mock import patch  # slow to import, and most systems have real links
 

@@ -20,9 +20,9 @@ def claimed(workdir: Path, name: str, wait: bool) -> Iterator[bool]:
     """
     path = workdir / "claims" / sha256(name.encode("utf-8", "replace")).hexdigest()[:32]
     # Windows refuses to open a file while it is being removed, so those two steps take turns.
-    turns = workdir / "claims.lock"
+    folder_lock = workdir / "claims.lock"
     while True:
-        with locked(turns):
+        with locked(folder_lock):
             fd = open_private(path)
         with open(fd, "rb") as file:
             if wait:
@@ -34,7 +34,7 @@ def claimed(workdir: Path, name: str, wait: bool) -> Iterator[bool]:
                 try:
                     yield True
                 finally:
-                    _remove(path, file, turns)
+                    _remove(path, file, folder_lock)
                 return
 
 
@@ -45,9 +45,9 @@ def _is_at(path: Path, file: BinaryIO) -> bool:
         return False
 
 
-def _remove(path: Path, file: BinaryIO, turns: Path) -> None:
+def _remove(path: Path, file: BinaryIO, folder_lock: Path) -> None:
     """Remove it while we still hold it. Windows cannot, but removes none that another has open."""
     if os.name == "nt":
         file.close()
-    with suppress(OSError), locked(turns):
+    with suppress(OSError), locked(folder_lock):
         path.unlink()

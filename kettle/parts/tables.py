@@ -12,7 +12,7 @@ from ..files import read_limited
 from .amounts import CURRENCIES, currency_of, parse_amount, readings, written_out
 from .csv_text import NOT_UTF8, SEPARATORS, Export, Line, exports_in, missing_columns, plain_name
 from .split_numbers import SplitNumbers
-from .totals import ends_with_totals
+from .totals import is_row_of_totals
 
 MAX_BYTES = 50_000_000
 # A row takes some hundred bytes of memory however short it is, so the file's size is no bound.
@@ -57,12 +57,13 @@ def parse_table(
     try:
         for export in exports_in(data, source, columns):
             first = len(rows)
-            for row in _rows(export, columns, numbers, optional):
+            for row, line in _rows(export, columns, numbers, optional):
                 if len(rows) == most_rows:
                     cause = f"over the limit of {most_rows:,} rows; leave out those you do not need"
                     raise InputError(f"{source}, line {row.line}: {cause}")
                 rows.append(row)
-            if _ends_with_totals(rows[first:], source):
+                last_line = line
+            if len(rows) > first + 1 and is_row_of_totals(last_line, export):
                 rows.pop()
     except UnicodeDecodeError:
         raise InputError(f"{source}, line {_first_bad_line(data)}: {NOT_UTF8}") from None
@@ -102,16 +103,9 @@ def cell_error(source: object, row: Row, column: str, cause: object) -> InputErr
     return InputError(f"{source}, line {row.line}, column {column}: {cause}")
 
 
-def _ends_with_totals(rows: list[Row], source: str) -> bool:
-    try:
-        return ends_with_totals(rows)
-    except ValueError as doubt:
-        raise InputError(f"{source}, line {rows[-1].line}: {doubt}") from None
-
-
 def _rows(
     export: Export, columns: Sequence[str], numbers: Sequence[str], optional: Sequence[str]
-) -> Iterator[Row]:
+) -> Iterator[tuple[Row, Line]]:
     def layout_of(header: Line) -> _Layout:
         return _Layout(export, header, [*columns, *optional], numbers, optional)
 
@@ -121,7 +115,7 @@ def _rows(
         cells = line[1]
         # A header may come again, with its columns in another order.
         if not layout.may_be_header(cells) or missing_columns(cells, columns):
-            yield layout.row(line)
+            yield layout.row(line), line
         elif cells != layout.header:
             layout.finish()
             layout = layout_of(line)

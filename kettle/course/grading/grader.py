@@ -15,6 +15,7 @@ from ...errors import InputError
 from ...lab.places import PACKAGE
 from ...parts.progress_bar import ProgressBar
 from ...parts.scratch import scratch_folder
+from ...signals import exit_on_sigterm
 from ..checking import Finding, check_todos
 from ..downloads import grading_files
 from ..launching import Launcher
@@ -69,6 +70,7 @@ class Grader:
             self.kit[f"modules/{lesson.name}/tests/{name}"] = content
         # Tests get a copy of kettle, because the real one lies next to the solutions.
         shutil.copytree(PACKAGE, scratch / "kettle", ignore=shutil.ignore_patterns("_kit", ".*"))
+        self.launchers: list[Launcher] = []
         self.idle_launchers: list[Launcher] = []
 
     def grade_all(self, submissions: list[Submission]) -> list[Grade]:
@@ -80,8 +82,13 @@ class Grader:
                 for _ in as_completed(jobs):
                     bar.advance()
                 return [job.result() for job in jobs]
+        except BaseException:  # on Ctrl-C, start no more, and do not wait for an endless loop
+            pool.shutdown(wait=False, cancel_futures=True)
+            for launcher in self.launchers:
+                launcher.stop()
+            raise
         finally:
-            pool.shutdown(cancel_futures=True)  # on Ctrl-C, start no more
+            pool.shutdown()
 
     def work_in(self, submission: Submission) -> Work:
         return latest_work(submission.items, self.lesson, self.fresh)
@@ -126,13 +133,14 @@ class Grader:
             launcher = self.idle_launchers.pop()
         except IndexError:  # each is in use by another thread
             launcher = Launcher(str(self.scratch), expects_many_jobs=True)
+            self.launchers.append(launcher)
         try:
             yield launcher
         finally:
             self.idle_launchers.append(launcher)
 
     def close(self) -> None:
-        for launcher in self.idle_launchers:
+        for launcher in self.launchers:
             launcher.close()
 
     def try_out(self) -> None:
@@ -162,7 +170,7 @@ def open_grader(
     lesson: Lesson, seed: int | None = None, extra_tests: Path | None = None
 ) -> Iterator[Grader]:
     private = PrivateTests(extra_tests, lesson) if extra_tests else None
-    with scratch_folder("kettle-grade-") as scratch:
+    with exit_on_sigterm, scratch_folder("kettle-grade-") as scratch:
         grader = Grader(lesson, seed, private, scratch.resolve())
         with closing(grader):
             yield grader
