@@ -13,10 +13,19 @@ from .errors import InputError
 if sys.platform == "win32":
     import msvcrt
     import time
+    from contextlib import suppress
 
     BINARY = os.O_BINARY
     # Windows locks stop readers too, so lock one byte far past the content.
     LOCK_AT = 2**31 - 2
+
+    def open_file(path: str | Path, flags: int, mode: int = 0o777) -> int:
+        """Windows refuses a file for the instant in which another program renames or removes it."""
+        for _ in range(200):
+            with suppress(PermissionError):
+                return os.open(path, flags, mode)
+            time.sleep(0.01)
+        return os.open(path, flags, mode)
 
     def lock(fd: int) -> None:
         while not try_lock(fd):
@@ -49,6 +58,7 @@ else:
     import fcntl
 
     BINARY = 0
+    open_file = os.open
     read_at = os.pread
     write_at = os.pwrite
 
@@ -80,10 +90,10 @@ def open_private(path: str | Path, append: bool = True) -> int:
     """Open a file to read and write. A new one is readable by its owner only."""
     flags = os.O_RDWR | BINARY | (os.O_APPEND if append else 0)
     try:
-        return os.open(path, flags)  # quicker than with O_CREAT, and the file is usually there
+        return open_file(path, flags)  # quicker than with O_CREAT, and the file is usually there
     except FileNotFoundError:
         Path(path).parent.mkdir(parents=True, exist_ok=True)
-        return os.open(path, flags | os.O_CREAT, 0o600)
+        return open_file(path, flags | os.O_CREAT, 0o600)
 
 
 @contextmanager

@@ -1,16 +1,12 @@
 """A claim has one holder at a time, and leaves no file behind."""
 
+import os
 import time
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
-from kettle.parts import claims
+import pytest
+
 from kettle.parts.claims import claimed
-
-
-def try_to_claim(workdir):
-    with claimed(workdir, "work", wait=False) as is_ours:
-        return is_ours
 
 
 def test_those_who_wait_hold_it_one_at_a_time(tmp_path):
@@ -27,20 +23,15 @@ def test_those_who_wait_hold_it_one_at_a_time(tmp_path):
     assert list((tmp_path / "claims").iterdir()) == []
 
 
-def test_nobody_opens_a_claim_while_it_is_being_removed(tmp_path, monkeypatch):
-    """Windows would refuse that with a PermissionError."""
-    unlink, open_private, steps, rivals = Path.unlink, claims.open_private, [], []
+@pytest.mark.skipif(os.name != "nt", reason="only Windows refuses a file that is being removed")
+def test_a_claim_that_is_being_removed_is_waited_for(tmp_path, monkeypatch):
+    really_open, refusals = os.open, [PermissionError(), PermissionError()]
 
-    def slow_unlink(path):
-        if not rivals:
-            rivals.append(pool.submit(try_to_claim, tmp_path))
-            time.sleep(0.2)
-        unlink(path)
-        steps.append("removed")
+    def open_once_it_is_gone(*details):
+        if refusals:
+            raise refusals.pop()
+        return really_open(*details)
 
-    monkeypatch.setattr(Path, "unlink", slow_unlink)
-    monkeypatch.setattr(claims, "open_private", lambda p: steps.append("opened") or open_private(p))
-    with ThreadPoolExecutor(1) as pool:
-        assert try_to_claim(tmp_path)
-        rivals[0].result()
-    assert steps[:3] == ["opened", "removed", "opened"]
+    monkeypatch.setattr(os, "open", open_once_it_is_gone)
+    with claimed(tmp_path, "work", wait=False) as is_ours:
+        assert is_ours and not refusals

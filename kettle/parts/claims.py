@@ -9,7 +9,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import BinaryIO
 
-from ..files import lock, locked, open_private, try_lock
+from ..files import lock, open_private, try_lock
 
 
 @contextmanager
@@ -19,12 +19,8 @@ def claimed(workdir: Path, name: str, wait: bool) -> Iterator[bool]:
     A claim is a lock on a file, which the system frees the moment that its holder dies.
     """
     path = workdir / "claims" / sha256(name.encode("utf-8", "replace")).hexdigest()[:32]
-    # Windows refuses to open a file while it is being removed, so those two steps take turns.
-    folder_lock = workdir / "claims.lock"
     while True:
-        with locked(folder_lock):
-            fd = open_private(path)
-        with open(fd, "rb") as file:
+        with open(open_private(path), "rb") as file:
             if wait:
                 lock(file.fileno())
             elif not try_lock(file.fileno()):
@@ -34,7 +30,7 @@ def claimed(workdir: Path, name: str, wait: bool) -> Iterator[bool]:
                 try:
                     yield True
                 finally:
-                    _remove(path, file, folder_lock)
+                    _remove(path, file)
                 return
 
 
@@ -45,9 +41,9 @@ def _is_at(path: Path, file: BinaryIO) -> bool:
         return False
 
 
-def _remove(path: Path, file: BinaryIO, folder_lock: Path) -> None:
+def _remove(path: Path, file: BinaryIO) -> None:
     """Remove it while we still hold it. Windows cannot, but removes none that another has open."""
     if os.name == "nt":
         file.close()
-    with suppress(OSError), locked(folder_lock):
+    with suppress(OSError):
         path.unlink()
