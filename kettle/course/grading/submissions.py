@@ -66,7 +66,7 @@ def find_submissions(path: Path, lesson: Lesson, skip: Iterable[Path] = ()) -> l
     """In the order of their names. `skip` holds folders that are the instructor's own."""
     if path.is_dir():
         skipped = {folder.resolve() for folder in skip}
-        paths = sorted(path.resolve().iterdir())
+        paths = sorted(path.resolve().iterdir(), key=str)  # as paths, Windows sorts them otherwise
         items = [_item(p) for p in paths if not is_clutter(p.name) and p not in skipped]
     elif path.is_file():
         items = _zip_items(list_zip(path))
