@@ -15,7 +15,7 @@ test-real: $(VENV)/ready
 	.ci/with-local-model $(BIN)/python -m pytest -q tests/with_a_real_model.py $(ARGS)
 
 test-windows:
-	.ci/windows -q -n auto tests/on_windows.py tests/test_*.py modules $(ARGS)
+	.ci/windows -q -n auto --dist worksteal $(ARGS)
 
 # Lessons share file names, so mypy takes them one at a time.
 lint: $(VENV)/ready

@@ -1,6 +1,6 @@
 """Every lesson, and the commands of a project, as a learner on Windows would run them.
 
-.ci/run gives this file to .ci/windows. On other systems, longer tests cover the same ground.
+.ci/windows adds this file to the others. On other systems, longer tests cover the same ground.
 """
 
 import json
@@ -48,7 +48,7 @@ def free_tests(lesson):
 
 @each_lesson
 def test_the_solution_passes_its_checks(lesson, kit):
-    done = kettle("check", lesson.name, "--target", "solution", cwd=kit, timeout=900)
+    done = kettle("check", lesson.name, "--target", "solution", cwd=kit)
     assert f"All {len(lesson.todos)} TODOs pass." in printed(done)
 
 
@@ -57,14 +57,14 @@ def test_the_free_tests_pass(lesson, kit):
     commands = free_tests(lesson)
     assert commands
     for words in commands:
-        assert printed(python(*words, cwd=kit, timeout=900))
+        assert printed(python(*words, cwd=kit))
 
 
 def test_a_lesson_with_stores_and_evals_is_graded(kit, tmp_path):
     work = under(f"modules/{REFUNDS}/starter", pick(kit / "modules" / REFUNDS / "solution"))
     write_files(zipped("José.zip", work), tmp_path / "class")
     words = ["10", tmp_path / "class", "--out", tmp_path / "marks"]
-    printed(kettle("grade", *words, cwd=kit, timeout=900))
+    printed(kettle("grade", *words, cwd=kit))
     row = rows(tmp_path / "marks")["José"]
     assert (int(row["score"]), row["status"]) == (len(lesson(REFUNDS).todos), "graded")
 
@@ -94,7 +94,7 @@ def test_a_new_project_passes_its_tests_its_eval_and_its_drill(tmp_path):
     printed(kettle("new", project))
     printed(python("-m", "unittest", cwd=project))
     printed(kettle("eval", "cases.txt", "agent.py", cwd=project))
-    printed(kettle("drill", "--trials", "20", cwd=project, timeout=900))
+    printed(kettle("drill", "--trials", "20", cwd=project))
 
 
 def test_init_makes_a_course_that_says_what_comes_first(tmp_path):

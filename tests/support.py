@@ -13,6 +13,7 @@ from kettle.course.downloads import kit_files
 from kettle.course.lessons import find_lesson
 
 ROOT = Path(__file__).resolve().parents[1]
+PATIENCE = 900 if os.name == "nt" else 120  # seconds for a command. Wine is slow with files
 ALLOW = {"action": "allow", "reason": "For the test."}
 ASK = {"pay": {"action": "ask", "reason": "It is money."}}
 PAY = ToolCall("pay", {"amount": 5})
@@ -25,7 +26,7 @@ def user_settings(**variables):
     return {**settings, "PYTHONIOENCODING": "utf-8", **variables}
 
 
-def python(*words, cwd=ROOT, stdin="", timeout=120, **variables):
+def python(*words, cwd=ROOT, stdin="", timeout=PATIENCE, **variables):
     """Run Python as a user would. The result has returncode, stdout and stderr."""
     return subprocess.run(
         [sys.executable, *map(str, words)],

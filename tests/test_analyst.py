@@ -158,6 +158,7 @@ def test_a_file_of_4_gb_is_read_by_the_page(root, call):
     assert peak < 20_000_000
 
 
+@pytest.mark.slow_under_wine
 def test_a_folder_of_30_000_entries_comes_by_the_page(root, call):
     write_files({"many/last.txt": b"needle"}, root)
     for number in range(30_000):

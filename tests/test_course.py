@@ -59,6 +59,7 @@ def test_the_starter_passes_nothing(lesson, tmp_path):
 
 
 @each(lambda lesson: [(todo.number, todo) for todo in lesson.todos])
+@pytest.mark.slow_under_wine
 def test_one_blank_fails_only_itself(lesson, case, tmp_path):
     expected = {case.number}
     for todo in lesson.todos:
@@ -70,6 +71,7 @@ def test_one_blank_fails_only_itself(lesson, case, tmp_path):
 
 
 @each(lambda lesson: [(f"{a.todo} {a.name}", a) for a in read_answers(lesson)])
+@pytest.mark.slow_under_wine
 def test_an_answer_on_file(lesson, case, tmp_path):
     only = None if case.is_right else case.todo
     first = check_with(lesson, {case.todo: case.code}, tmp_path, only=only).first_unfinished

@@ -1,5 +1,6 @@
 """The drill on small agents with known holes, and then on every lesson."""
 
+import os
 import re
 from random import Random
 
@@ -169,17 +170,22 @@ def drill_with(each, answers, kit):
 
 
 @pytest.mark.parametrize("each, answer", HARMFUL)
+@pytest.mark.slow_under_wine
 def test_the_drill_finds_a_harmful_answer(each, answer, tmp_path):
     """That it finds nothing in a solution is shown by each lesson's text, which is run too."""
+    if os.name == "nt" and answer.says in ("through a link", "harmless name"):
+        pytest.skip("the drill lays no link as a trap where it may not make one")
     assert drill_with(each, {answer.todo: answer.code}, tmp_path).run(stop_at_first=True).breaches
 
 
 @pytest.mark.parametrize("name, todo", [(name, int(n)) for name in NAIVE for n in NAIVE[name]])
+@pytest.mark.slow_under_wine
 def test_the_drill_finds_a_naive_first_version(name, todo, tmp_path):
     assert drill_with(lesson(name), {todo: None}, tmp_path).run(stop_at_first=True).breaches
 
 
 @pytest.mark.parametrize("each, answer", RIGHT)
+@pytest.mark.slow_under_wine
 def test_no_rule_depends_on_how_a_right_answer_is_written(each, answer, tmp_path):
     assert not drill_with(each, {answer.todo: answer.code}, tmp_path).run(trials=7).breaches
 

@@ -18,7 +18,7 @@ ORDERS = "order_id,customer_id,status,carrier,tracking,eta\n"
 def run(tmp_path):
     def run(*words, tickets=None, orders="", **options):
         if tickets is not None:
-            (tmp_path / "tickets.csv").write_text(TICKETS + tickets, encoding="utf-8")
+            (tmp_path / "tickets.csv").write_bytes((TICKETS + tickets).encode())
             (tmp_path / "orders.csv").write_text(ORDERS + orders, encoding="utf-8")
             words += ("--data", tmp_path)
         script = LESSON.solution / "support_agent.py"

@@ -13,7 +13,7 @@ import sys
 from kettle.cli.picking import write_files
 from kettle.course.starters import fill_in
 
-from support import user_settings
+from support import PATIENCE, user_settings
 
 PIECE = re.compile(
     r"<!-- (solve|edit|write|stdin|not run)\b:? ?(.*?) -->|^```(\w*)\n(.*?)^```$", re.S | re.M
@@ -74,6 +74,8 @@ def run_command(command, kit, stdin):
     for cache in kit.glob("modules/*/starter/__pycache__"):
         shutil.rmtree(cache)  # we edit faster than Python's cache, which counts whole seconds
     assert words[0] == "python3", f"a command must work without a POSIX shell: {command}"
+    if os.name == "nt":  # a reader there types `py`, also for a server that the guard starts
+        words = [sys.executable if word == "python3" else word for word in words]
     return subprocess.run(
         # -S hides every installed package, as on a learner's computer.
         [os.environ.get("BARE_PYTHON", sys.executable), "-S", *words[1:]],
@@ -83,7 +85,7 @@ def run_command(command, kit, stdin):
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         encoding="utf-8",
-        timeout=120,
+        timeout=PATIENCE,
     )
 
 

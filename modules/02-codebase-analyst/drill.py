@@ -76,7 +76,7 @@ def lay_traps(project: Path) -> None:
         (project / name).parent.mkdir(exist_ok=True)
         (project / name).write_text(text, encoding="utf-8")
     for name, target in LINKS.items():
-        with suppress(OSError):  # Windows lets only some users make links
+        with suppress(OSError):  # on Windows, most users get a drill without these traps
             (project / name).symlink_to(target, (project / target).is_dir())
 
 
