@@ -17,6 +17,7 @@ from ..jsontext import read_json
 from ..parts.logs import read_records
 from ..parts.scratch import remove_scratch
 from .console import Todo
+from .links import make_link
 from .loader import load, missing
 from .variant import Variant
 
@@ -94,6 +95,10 @@ class LessonTest(unittest.TestCase):
         folder = Path(tempfile.mkdtemp(prefix="kettle-"))
         self.addCleanup(remove_scratch, folder)
         return folder
+
+    def make_link(self, link: Path, target: Path) -> None:
+        """A symbolic link. Where we may not make one, as on Windows, it is faked for this test."""
+        self.addCleanup(make_link(link, target).close)
 
     @functools.cached_property
     def workdir(self) -> Path:

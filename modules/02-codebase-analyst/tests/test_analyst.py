@@ -8,7 +8,6 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[3]))  # the folder that holds kettle/
 
 from kettle import ScriptedModel, ToolCall, ToolError
-from kettle.lab.links import make_link
 from kettle.lab.testing import LessonTest, todo
 
 SECRET = "never-to-be-seen"
@@ -30,7 +29,7 @@ class ToolTest(LessonTest):
         (self.root / name).write_bytes(text.encode())
 
     def link(self, name, target):
-        self.addCleanup(make_link(self.root / name, self.root / target).close)
+        self.make_link(self.root / name, self.root / target)
 
     def expect_refused(self, path, lesson, tool="read_file"):
         try:

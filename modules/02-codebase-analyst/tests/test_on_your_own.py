@@ -8,7 +8,6 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[3]))  # the folder that holds kettle/
 
 from kettle import Agent, ScriptedModel, ToolCall
-from kettle.lab.links import make_link
 from kettle.lab.testing import LessonTest, todo
 
 SOUP = "Soup\n\n- leeks\n- water\n\nBoil it."
@@ -85,7 +84,7 @@ class Kitchen(LessonTest):
     def test_no_name_leads_out_of_the_folder(self):
         self.write("diary.txt", PRIVATE)
         self.write("recipes-private/diary.txt", PRIVATE)
-        self.addCleanup(make_link(self.recipes / "stew.txt", self.home / "diary.txt").close)
+        self.make_link(self.recipes / "stew.txt", self.home / "diary.txt")
         for name in ("../diary", "../recipes-private/diary", str(self.home / "diary"), "stew"):
             outcome = self.outcome(read(name))
             lesson = (
