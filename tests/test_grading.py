@@ -135,14 +135,22 @@ def test_one_batch_of_every_hard_case(kit):
 
 
 def test_the_formats_are_as_they_were(tmp_path):
-    write_files(under("ann", RIGHT) | zipped("bob.zip", answering(1, HARD_CODED)), tmp_path)
-    write_files(under("-cy;=1", HALF) | zipped("Ann.zip", FRESH) | {"nul.rar": b""}, tmp_path)
-    for _ in range(2):  # the results of the first run are not a student
-        assert kettle("grade", "1", tmp_path, "--out", tmp_path / "out").returncode == 0
+    work = under("ann", RIGHT) | zipped("bob.zip", answering(1, HARD_CODED))
+    work |= under("-cy;=1", HALF) | zipped("Ann.zip", FRESH) | {"nul.rar": b""}
+    write_files(zipped("class.zip", work), tmp_path)  # on Windows, only a zip can hold nul.rar
+    assert kettle("grade", "1", tmp_path / "class.zip", "--out", tmp_path / "out").returncode == 0
     sample = ROOT / "tests/formats/grades/grades.csv"
     assert (tmp_path / "out/grades.csv").read_bytes() == sample.read_bytes()
     names = {path.stem for path in (tmp_path / "out/feedback").iterdir()}
     assert names == {"-cy;=1", "Ann", "ann (2)", "bob", "_nul"}
+
+
+def test_the_results_of_an_earlier_grading_are_not_a_student(tmp_path):
+    write_files(under("ann", RIGHT) | zipped("Ann.zip", FRESH), tmp_path)
+    for _ in range(2):
+        assert kettle("grade", "1", tmp_path, "--out", tmp_path / "out").returncode == 0
+    lines = (tmp_path / "out/grades.csv").read_text("utf-8").splitlines()
+    assert lines[1:] == ["Ann,0,5,graded,0,0,0,0,0", "ann,5,5,graded,1,1,1,1,1"]
 
 
 def test_private_tests_count_and_never_show(tmp_path):
