@@ -99,7 +99,7 @@ def examine(path: str | Path, kept_hash: str | None = None, start: Head = START)
             return scan(stack.enter_context(open(path, "rb")), head, kept_hash, start)
         except FileNotFoundError:
             return Verdict("cut short" if head else "empty", 1, has_head=head is not None)
-        except OSError:
+        except (OSError, ValueError):  # the second is for a name that no file can have
             return Verdict("unreadable", 1)
 
 

@@ -112,6 +112,15 @@ def test_verify_follows_the_series(log):
     assert kettle("verify", log, "--only").returncode == 0
 
 
+@pytest.mark.parametrize("name", ["\0", "\ud800", "x" * 5000, "", ".."], ids=range(5))
+def test_a_forged_name_for_the_log_before_is_reported_like_a_missing_log(log, name):
+    with AuditLog(log).open("") as writer:
+        writer.write("log_continued", {"previous": name, "records": 1, "head": "a" * 64})
+    verified, shown = kettle("verify", log), kettle("show", log)
+    assert verified.returncode == 1 and "before it" in verified.stdout
+    assert "This log follows" in shown.stdout and verified.stderr + shown.stderr == ""
+
+
 @pytest.mark.parametrize("lost", ["refunds.db", "audit.jsonl", "audit.jsonl.head", "audit.*"])
 def test_only_a_person_can_accept_a_loss_and_the_new_log_says_so(tmp_path, lost):
     run = script_of("10", "agent.py", tmp_path)

@@ -42,7 +42,7 @@ def examine_series(log: Path, kept_hash: str | None = None, only_this: bool = Fa
 
 def earlier_logs(log: Path) -> list[Path]:
     """The logs before this one that are still beside it, newest first."""
-    return [earlier for earlier, _ in _links(log) if earlier.is_file()]
+    return [earlier for earlier, _ in _links(log) if os.path.isfile(earlier)]
 
 
 def whole_series(log: Path) -> list[Path]:
@@ -58,7 +58,8 @@ def series_holds(log: Path, kept_hash: str) -> bool:
 def _links(log: Path) -> Iterator[tuple[Path, object]]:
     """Each earlier log, with the hash that the log after it says that it ends with."""
     seen = set()
-    while log.is_file() and log not in seen:  # only a forged series could run in a circle
+    # A forged series could run in a circle, or give a name so long that Path.is_file would raise.
+    while os.path.isfile(log) and log not in seen:
         seen.add(log)
         first = _first_record(log)
         if first.get("event") != "log_continued" or not isinstance(first.get("previous"), str):
