@@ -107,9 +107,15 @@ def test_a_deleted_log_stays_visible(log):
     assert examine(log).state == examine(write(log)).state == "cut short"
 
 
+def test_the_next_writer_notes_how_many_records_a_cut_left(log):
+    rewrite(log, lambda lines: lines[:2])
+    assert [record["records_left"] for record in records(write(log), "log_cut")] == [2]
+
+
 def test_nothing_is_not_verified(tmp_path):
     (tmp_path / "empty").touch()
     assert [verify(tmp_path / name) for name in ("empty", "missing", ".")] == [(False, 1)] * 3
+    assert examine(tmp_path / "missing").state == "empty"  # without a head, nothing shows a loss
 
 
 def test_a_log_ahead_of_its_head_is_intact(log):

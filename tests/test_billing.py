@@ -98,6 +98,22 @@ def test_a_settled_call_no_longer_makes_its_family_wait():
     assert parent.reserve_in_turn(PRICE, 1, True, brake) is None
 
 
+def test_a_child_waits_for_a_siblings_call_to_settle_and_then_gets_a_long_reply():
+    parent, first, second, brake = Budget(Decimal("0.005")), Budget(1), Budget(1), Brake()
+    first.inherit(parent), second.inherit(parent)
+    _, reserved = first.reserve_in_turn(PRICE, 1, False, brake)  # it leaves about 1,600 tokens
+    brake.sleep_unless_stopped = lambda seconds: first.settle(reserved, Decimal(0))
+    assert second.reserve_in_turn(PRICE, 1, True, brake)[0] > 4000
+
+
+def test_a_child_does_not_wait_for_the_parent_whose_model_call_started_it():
+    parent, child, brake = Budget(Decimal("0.001")), Budget(Decimal(1)), Brake()
+    child.inherit(parent)
+    parent.reserve_in_turn(PRICE, 1, True, brake)
+    brake.sleep_unless_stopped = lambda seconds: pytest.fail("Each waits for the other.")
+    assert child.reserve_in_turn(PRICE, 1, True, brake) is None
+
+
 def test_a_child_that_is_stopped_as_it_reserves_gives_the_money_back():
     parent, child, brake = Budget(Decimal(1)), Budget(Decimal(1)), Brake()
     child.inherit(parent)

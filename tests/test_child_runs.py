@@ -23,6 +23,13 @@ def test_a_child_run_stays_inside_its_parents_limits(rig):
     assert verify(rig.log) == (True, None)
 
 
+def test_a_child_does_not_gain_the_scopes_of_its_parent(rig):
+    child = rig.agent(PAY, "Ok.", rules={"pay": {**ALLOW, "scope": "money"}}, scopes={"mail"})
+    rig.tools.tool(name="delegate")(lambda: child.run("Pay.").status)
+    rig.run(ToolCall("delegate", {}), "Ok.", scopes={"money", "mail"})
+    assert rig.paid == [] and records(rig.log, "run_start")[1]["scopes"] == ["mail"]
+
+
 def test_delegation_has_a_depth_limit(rig):
     agent = rig.agent(ToolCall("delegate", {}), "Ok.", max_depth=2)
     rig.tools.tool(name="delegate")(lambda: agent.run("Again.").status)

@@ -190,12 +190,17 @@ def test_a_check_can_only_tighten(rig, rule, opinion):
 
 
 @pytest.mark.parametrize(
-    "check", [lambda a: 1 / 0, lambda a: False, lambda a: raiser(ToolError("No"))()]
+    "check, reason",
+    [
+        (lambda a: 1 / 0, "The check of act failed."),
+        (lambda a: False, "The check of act failed."),
+        (lambda a: raiser(ToolError("No"))(), "No"),
+    ],
 )
-def test_a_broken_check_denies(rig, check):
+def test_a_broken_check_denies(rig, check, reason):
     rig.tools.tool(name="act", check=check)(lambda: "ok")
     outcome = rig.run(ToolCall("act", {}), "Ok.").outcomes[0]
-    assert (outcome.decision.action, outcome.ran) == ("deny", False)
+    assert (outcome.decision, outcome.ran) == (Decision("deny", reason, "check"), False)
 
 
 @pytest.mark.parametrize("action, by", [("deny", "policy"), ("allow", "check")])
@@ -320,3 +325,25 @@ def test_the_log_says_why_a_check_or_the_schema_refused_a_call(rig):
     by_check, by_schema = records(rig.log, "tool_call")
     assert (by_check["by"], by_check["reason"]) == ("check", "Not today.")
     assert by_schema["by"] == "schema" and "must include amount" in by_schema["reason"]
+
+
+def test_the_approver_is_told_why_and_the_log_ties_the_answer_to_its_call(rig):
+    reasons = []
+
+    def approver(call, reason):
+        reasons.append(reason)
+        return Approval(True, "ada", "2027-01-02T10:00:00+00:00", "It is due.")
+
+    rig.run(PAY, "Paid.", rules=ASK, approver=approver)
+    (call,), (answer,) = records(rig.log, "tool_call"), records(rig.log, "approval")
+    assert reasons == ["It is money."]
+    assert [answer[key] for key in ("id", "tool", "args")] == [call["id"], "pay", PAY.args]
+    assert (answer["approved"], answer["person"], answer["why"]) == (True, "ada", "It is due.")
+    assert answer["decided"] == "2027-01-02T10:00:00+00:00"
+
+
+def test_the_model_hears_that_a_tool_ran_although_its_result_was_lost(rig, monkeypatch):
+    monkeypatch.setattr("kettle.gate.as_text", lambda value: 1 / 0)
+    outcome = rig.run(PAY, "Ok.").outcomes[0]
+    assert (outcome.ran, outcome.is_error, rig.paid) == (True, True, [5])
+    assert outcome.content.startswith("pay ran to its end")

@@ -99,3 +99,20 @@ def test_a_deny_rule_denies_whatever_its_limits_say():
     policy = Policy({"tools": {"refund": {**REFUND, "action": "deny"}}})
     tries = [({"amount": 10}, 0), ({"amount": 5000}, 0), ({"amount": 10}, 1)]
     assert {policy.decide("refund", args, ["refund"], n).action for args, n in tries} == {"deny"}
+
+
+@pytest.mark.parametrize(
+    "tool, scopes, could",
+    [
+        ("refund", ["refund"], True),
+        ("refund", ["other"], False),
+        ("read", [], True),
+        ("delete", [], False),
+        ("unknown", [], False),
+    ],
+)
+def test_a_tool_could_be_allowed_only_with_its_scope_and_a_rule_that_does_not_deny(
+    tool, scopes, could
+):
+    rules = {"refund": REFUND, "read": ALLOW, "delete": {**ALLOW, "action": "deny"}}
+    assert Policy({"tools": rules}).could_allow(tool, scopes) is could

@@ -97,6 +97,8 @@ def test_a_failed_call_or_one_about_another_order_is_not_the_latest():
         (["A-1", "A-2"], ["A-1", "A-3"], "deny"),
         ([{"shop": 1, "id": 7}], {"id": 7, "shop": 1}, "allow"),
         ("A-1", "A-1", "allow"),
+        ('"A-1"', "A-1", "allow"),
+        ('"A-1"', '"A-1"', "deny"),
         ("Your order is A-1", "A-1", "deny"),
         (["Your order is A-1"], "A-1", "deny"),
         (["A-11"], "A-1", "deny"),
@@ -218,6 +220,14 @@ def test_the_model_is_told_what_is_missing_and_why_the_rule_is_there(conditions,
     outcome = Shop(refund=rule(**conditions)).run(*calls, refund(**A1)).outcomes[-1]
     assert outcome.is_error and not outcome.ran
     assert words in outcome.content and outcome.content.endswith("The rule: For the test.")
+
+
+@pytest.mark.parametrize("result, is_told", [("A-1\nA-2", True), ("A-2", False), ("[\n2]", False)])
+def test_the_model_is_told_when_lines_of_text_counted_as_one_value(result, is_told):
+    outcomes = (
+        Shop(refund=rule(**LISTED)).run(call("list_orders", gives=result), refund(**A1)).outcomes
+    )
+    assert ("counts as one value" in outcomes[-1].content) is is_told
 
 
 def test_the_reason_names_everything_that_was_not_met():

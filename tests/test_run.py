@@ -157,7 +157,8 @@ def test_a_call_that_outlasts_the_block_holds_nothing_up_and_is_still_recorded(r
             begun.wait(30)
         left.set()
     assert outcome.result().content == "true"
-    assert [record["event"] for record in records(rig.log)][-2:] == ["run_end", "tool_result"]
+    last_two = [(record["event"], record["run"]) for record in records(rig.log)[-2:]]
+    assert last_two == [("run_end", run.id), ("tool_result", run.id)]
 
 
 def test_runs_that_end_out_of_order_leave_no_current_run(rig):

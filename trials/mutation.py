@@ -20,8 +20,13 @@ TESTS = (
     "policy remembering remembering_across_runs rules_against_naive ledger billing audit loop run "
     "child_runs resume turns stopping time_limits"
 )
-# We take just one test from this file. Its others run whole lessons, which is slow.
-ROTATION = "tests/test_rotation.py::test_a_rotation_in_the_middle_of_a_run_loses_no_record"
+# We take single tests from these files. Their others are slow, and some run whole lessons.
+SINGLE_TESTS = (
+    "tests/test_claude.py::test_a_paused_turn_is_sent_back_and_counts_as_a_step",
+    "tests/test_masking.py::test_no_result_or_record_holds_the_key",
+    "tests/test_rotation.py::test_a_rotation_in_the_middle_of_a_run_loses_no_record",
+    "tests/test_rotation.py::test_writers_that_race_with_rotations_lose_nothing",
+)
 # A string gets one mutant, with letters added. Upper and lower case would show nothing more.
 SETTINGS = """
 [tool.mutmut]
@@ -58,7 +63,7 @@ def make_mutants(folder: Path) -> list[str]:
     shutil.copy(ROOT / "conftest.py", folder)
     settings = SETTINGS.format(
         modules=[f"kettle/{name}.py" for name in MODULES.split()],
-        tests=[*(f"tests/test_{name}.py" for name in TESTS.split()), ROTATION],
+        tests=[*(f"tests/test_{name}.py" for name in TESTS.split()), *SINGLE_TESTS],
     )
     project = (ROOT / "pyproject.toml").read_text(encoding="utf-8")
     (folder / "pyproject.toml").write_text(project + settings, encoding="utf-8")
