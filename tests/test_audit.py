@@ -143,6 +143,7 @@ def test_a_torn_line_is_told_apart_and_kept(log):
     assert examine(log)[:2] == ("torn", 7) and "torn by a crash" in kettle("verify", log).stdout
     assert verify(write(log)) == (True, None) and log.read_bytes().startswith(before)
     assert [record["event"] for record in records(log)[6:]] == ["log_recovered", "note"]
+    assert (records(log)[6]["bytes"], records(log)[6]["kept_in"]) == (22, f"{log.name}.torn")
     assert Path(f"{log}.torn").read_bytes() == b'{"v": 1, "seq": 7, "ti\n'
 
 
@@ -254,3 +255,14 @@ def test_a_new_logs_name_is_synced_once(tmp_path, monkeypatch):
         for _ in range(2):
             writer.write("note", {}, sync=True)
     assert synced == [tmp_path]
+
+
+def test_a_torn_last_line_does_not_hide_a_rewritten_chain(log):
+    log.write_bytes(log.read_bytes() + b'{"v": 1, "seq": 7, "ti')
+    assert examine(log, "f" * 64).state == "rewritten"
+
+
+def test_the_head_counts_a_line_end_that_the_writer_put_back(log):
+    log.write_bytes(log.read_bytes().removesuffix(b"\n"))
+    write(log)
+    assert examine(log).size == log.stat().st_size == int(head(log).read_bytes().split()[3])

@@ -137,3 +137,18 @@ def test_a_run_that_a_supervisor_refuses_costs_nothing(rig):
     with supervised(lambda run, model: Ending("budget", "The day's money is spent.")):
         result = rig.run(PAY, "Paid.")
     assert (result.status, result.model_calls, rig.paid) == ("budget", 0, [])
+
+
+@pytest.mark.parametrize("billed", [True, False])
+def test_a_failed_call_keeps_its_reservation_only_if_it_may_have_been_billed(rig, billed):
+    result = rig.run(model=RealModel(ModelError("It timed out.", billed=billed)))
+    (call,) = records(rig.log, "model_call")
+    reserved = Decimal(call["reserved_usd"])
+    assert reserved > 0 and result.cost_usd == (reserved if billed else 0)
+
+
+def test_a_tiny_cost_is_written_without_an_exponent(rig):
+    model = RealModel(Response([TEXT], usage=Usage(1)))
+    model.price = Price(input="0.1", output="1")
+    rig.run(model=model)
+    assert records(rig.ledger)[0]["cost_usd"].rstrip("0") == "0.0000001"

@@ -281,3 +281,11 @@ def test_a_name_that_loosens_nothing_is_no_error(default, rules):
 )
 def test_any_other_mistyped_name_makes_the_rule_stricter(conditions):
     assert last_action(conditions, call("get_order", gives=["A-1"], **A1), refund(**A1)) == "deny"
+
+
+@pytest.mark.parametrize("first, action", [("state", "allow"), ("status", "deny")])
+def test_a_result_that_has_one_key_twice_proves_nothing(first, action):
+    """Text that someone slips into a result could otherwise overrule the true status."""
+    result = f'{{"{first}": "lost", "status": "delivered"}}'
+    calls = call("get_order", **A1, gives=result), refund(**A1)
+    assert last_action({"after": [DELIVERED]}, *calls) == action

@@ -1,6 +1,8 @@
 """A run that waited for a person goes on with all that it had used, and with no new powers."""
 
+import asyncio
 import json
+import threading
 
 import pytest
 
@@ -115,3 +117,15 @@ def test_a_persons_no_holds_although_the_policy_now_allows_the_call(rig):
     paused = rig.agent(PAY, "Ok.", rules=ASK).run("Pay.", wait=True).paused
     result = rig.agent(PAY, "Ok.").resume(paused, YES._replace(approved=False))
     assert (result.status, result.outcomes[0].decision.action, rig.paid) == ("done", "ask", [])
+
+
+@pytest.mark.parametrize("is_async", [False, True])
+def test_a_stop_holds_back_a_call_that_a_person_has_approved(rig, is_async):
+    agent, stop = rig.agent(PAY, "Ok.", rules=ASK), threading.Event()
+    paused = agent.run("Pay.", wait=True).paused
+    stop.set()
+    if is_async:
+        result = asyncio.run(agent.aresume(paused, YES, stop=stop))
+    else:
+        result = agent.resume(paused, YES, stop=stop)
+    assert (result.status, rig.paid) == ("stopped", [])

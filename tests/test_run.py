@@ -159,6 +159,7 @@ def test_a_call_that_outlasts_the_block_holds_nothing_up_and_is_still_recorded(r
     assert outcome.result().content == "true"
     last_two = [(record["event"], record["run"]) for record in records(rig.log)[-2:]]
     assert last_two == [("run_end", run.id), ("tool_result", run.id)]
+    assert records(rig.log)[-1]["content"] == "true"
 
 
 def test_runs_that_end_out_of_order_leave_no_current_run(rig):
@@ -189,3 +190,42 @@ def test_a_bare_true_or_a_bare_name_is_explained(rig):
         with pytest.raises(InputError, match=words):
             mistake()
     assert rig.paid == []
+
+
+def test_a_run_that_is_given_no_cap_has_one_of_25_cents(rig):
+    with bare_run(rig):
+        pass
+    assert records(rig.log, "run_start")[0]["budget_usd"] == "0.25"
+
+
+def test_an_approval_does_not_serve_a_call_that_its_tool_makes(rig):
+    yes, seen = Approval(True, "ada", "now"), []
+    rig.tools.tool(name="inner")(lambda: seen.append(current_run().gate.approval))
+
+    @rig.tools.tool
+    def outer():
+        """Make a call, and then look at the approval."""
+        current_run().call("inner", {})
+        seen.append(current_run().gate.approval)
+
+    with bare_run(rig, {"outer": ASK["pay"], "inner": ALLOW}, approver=lambda *_: yes) as run:
+        run.call("outer", {})
+    assert seen == [None, yes]
+
+
+@pytest.mark.parametrize("check, kept", [(None, 0), (lambda args: None, 1)])
+def test_a_long_session_keeps_its_earlier_calls_only_if_a_check_may_read_them(rig, check, kept):
+    rig.tools.tool(name="look", check=check)(lambda: "seen")
+    with bare_run(rig) as run:
+        run.call("look", {})
+        run.gate.forget_finished_calls()
+    assert (run.gate.outcomes, len(run.gate.earlier)) == ([], kept)
+
+
+@pytest.mark.skipif(not os.path.isdir("/dev/fd"), reason="it lists the open files in /dev/fd")
+def test_runs_leave_no_file_open(rig):
+    agent = rig.agent(PAY, "Ok.")
+    before = len(os.listdir("/dev/fd"))
+    for _ in range(20):
+        agent.run("Pay.")
+    assert len(os.listdir("/dev/fd")) <= before
