@@ -1,6 +1,7 @@
 """A `Run` on its own, around a loop that is not kettle's, and how every run ends."""
 
 import asyncio
+import contextlib
 import os
 import signal
 import threading
@@ -222,10 +223,19 @@ def test_a_long_session_keeps_its_earlier_calls_only_if_a_check_may_read_them(ri
     assert (run.gate.outcomes, len(run.gate.earlier)) == ([], kept)
 
 
-@pytest.mark.skipif(not os.path.isdir("/dev/fd"), reason="it lists the open files in /dev/fd")
+def open_descriptors():
+    """Try each number, since Windows has no /dev/fd and Wine's lists its own server's files."""
+    found = set()
+    for descriptor in range(1024):
+        with contextlib.suppress(OSError):
+            os.fstat(descriptor)
+            found.add(descriptor)
+    return found
+
+
 def test_runs_leave_no_file_open(rig):
     agent = rig.agent(PAY, "Ok.")
-    before = len(os.listdir("/dev/fd"))
+    before = open_descriptors()
     for _ in range(20):
         agent.run("Pay.")
-    assert len(os.listdir("/dev/fd")) <= before
+    assert open_descriptors() <= before
