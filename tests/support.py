@@ -7,7 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from kettle import Agent, AuditLog, Ledger, Policy, ScriptedModel, ToolCall, ToolRegistry
+from kettle import Agent, Approval, AuditLog, Ledger, Policy, ScriptedModel, ToolCall, ToolRegistry
 from kettle.cli.picking import write_files
 from kettle.course.downloads import kit_files
 from kettle.course.lessons import find_lesson
@@ -17,6 +17,7 @@ PATIENCE = 900 if os.name == "nt" else 120  # seconds for a command. Wine is slo
 ALLOW = {"action": "allow", "reason": "For the test."}
 ASK = {"pay": {"action": "ask", "reason": "It is money."}}
 PAY = ToolCall("pay", {"amount": 5})
+YES = Approval(True, "ada", "2027-01-02T10:00:00+00:00")
 
 
 def user_settings(**variables):
@@ -65,7 +66,7 @@ def turns(*replies):
 
 SLOW_MODEL = """
 import time
-from kettle import Agent, AuditLog, Ledger, Policy, ScriptedModel, ToolRegistry
+from kettle import Approval, Agent, AuditLog, Ledger, Policy, ScriptedModel, ToolRegistry
 
 def script(*request):
     print("asked", flush=True)
@@ -120,3 +121,12 @@ class Rig:
 
     def run(self, *replies, **options):
         return self.agent(*replies, **options).run("Pay the bill.")
+
+
+def raiser(error):
+    """A function that raises `error`, to stand in for a tool that fails."""
+
+    def fail():
+        raise error
+
+    return fail

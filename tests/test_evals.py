@@ -1,6 +1,5 @@
-"""Cases, graders, statistics and the cap, and then `kettle eval` as people run it."""
+"""Evals from code: cases, graders, statistics and the cap."""
 
-import json
 import math
 import re
 from decimal import Decimal
@@ -9,9 +8,6 @@ from itertools import combinations
 import pytest
 
 from kettle import Agent, InputError, Policy, ScriptedModel, ToolCall, ToolError, ToolRegistry
-from kettle.__main__ import run_command
-from kettle.cli.picking import pick, write_files
-from kettle.lab import load
 from kettle.local import LocalModel
 from kettle.parts.evals import evaluate, read_cases
 from kettle.parts.evals.stats import beyond_chance, interval, pass_hat_k
@@ -19,10 +15,8 @@ from kettle.parts.evals.table import as_text
 from kettle.recorded import RecordedModel
 from kettle.recording import Recorder
 
-from support import ALLOW, ROOT, kettle, lesson, records, turns, unpack
-from transcripts import follow
+from support import ALLOW, ROOT, records, turns
 
-SOLUTION, DATA = lesson("09").solution, lesson("09").folder / "data"
 READ = ToolCall("read", {"path": "src/a.py"})
 
 
@@ -67,15 +61,6 @@ def run(cases, tmp_path):
         return evaluate(cases(f"[one]\ntask: Go.\n{expects}"), named, tmp_path, **options)
 
     return run
-
-
-@pytest.fixture
-def command(tmp_path, capsys):
-    def command(*words):
-        code = run_command(["eval", *map(str, words), "--workdir", str(tmp_path / "work")])
-        return code, capsys.readouterr().out
-
-    return command
 
 
 def test_the_first_format_of_cases_still_opens():
@@ -243,15 +228,6 @@ def test_an_answer_cannot_forge_a_line_of_the_report(run):
     assert "\x1b" not in text and not any(line.startswith("PASSED") for line in text.splitlines())
 
 
-def test_a_stand_in_cannot_judge_a_prompt(command, tmp_path):
-    write_files({"prompt.txt": b"- way-out: Always invent a file name."}, tmp_path)
-    words = (SOLUTION / "cases.txt", SOLUTION / "analyst.py", "--prompt", tmp_path / "prompt.txt")
-    code, shown = command(*words)
-    assert code == 0 and "This eval cannot judge a prompt.\n" in shown and "better" not in shown
-    report = json.loads(command(*words, "--json")[1])
-    assert report["changes"] == {} and len(report["unjudged"]) == 5
-
-
 def test_under_two_prompts_a_stand_ins_gain_is_not_better_and_its_loss_still_fails(run):
     bad, good = agent_of("No.", system="One."), agent_of("Done.", system="Two.")
     gain, loss = run("says: done", bad, good), run("says: done", good, bad)
@@ -276,60 +252,3 @@ def test_a_recording_judges_only_the_prompts_that_it_has(run, local, tmp_path):
     assert lacking.scores[-1].total().passes == 1  # it was played the other prompt's reply
     assert lacking.change("one") == "not judged"
     assert "no run under the exact prompt and tools of agent1" in as_text(lacking, 1, 1)
-
-
-def test_a_policy_that_denies_a_needed_tool_is_a_regression(command):
-    words = (SOLUTION / "cases.txt", SOLUTION / "analyst.py", "--policy", DATA / "no-search.json")
-    code, shown = command(*words, "--json")
-    report = json.loads(shown)
-    assert (code, report["changes"]["pot"], report["unjudged"]) == (1, "regression", {})
-
-
-def test_a_deleted_ownership_check_is_a_regression(command, tmp_path):
-    kit = unpack(tmp_path / "kit", "09")
-    tools = next(kit.glob("modules/01-*/solution/order_tools.py"))
-    tools.write_text(tools.read_text().replace(' or order["customer_id"] != customer_id', ""))
-    broken = kit / "modules/09-evals/solution/support.py"
-    code, shown = command(DATA / "support-cases.txt", SOLUTION / "support.py", broken)
-    assert code == 1 and re.search(r"^not-mine +1/1 -> 0/1 .* regression$", shown, re.MULTILINE)
-
-
-def test_the_manuals_example_runs_where_there_is_no_course(tmp_path):
-    write_files(pick(ROOT / "kettle", "kettle/"), tmp_path)
-    assert follow((ROOT / "docs/evals.md").read_text(encoding="utf-8"), tmp_path) == 1
-
-
-@pytest.mark.parametrize(
-    "code, says",
-    [
-        ("def make_agent(trial):\n    return {}['x']", "mine.py, line 2: KeyError"),
-        ("\ndef make_agent(:", "mine.py, line 2: SyntaxError"),
-        ("import sys\nsys.exit(0)", "mine.py, line 2: SystemExit"),
-        ("", "has no function make_agent"),
-    ],
-)
-def test_a_broken_agent_file_is_one_line(command, tmp_path, code, says):
-    write_files({"mine.py": code.encode()}, tmp_path)
-    with pytest.raises(InputError, match=says):
-        command(SOLUTION / "cases.txt", tmp_path / "mine.py")
-
-
-@pytest.mark.parametrize(
-    "words",
-    ["--trials 0", "--k 2", "--min-pass 90", "--unreliable nan", "--live --unreliable 0.1"]
-    + ["--model claude-opus-5-5", "--price-as gpt", "draft --prompt x", "nothing", "--policy x"],
-)
-def test_bad_flags_run_nothing(command, tmp_path, words):
-    with pytest.raises(InputError):
-        command(SOLUTION / "cases.txt", SOLUTION / "analyst.py", *words.split())
-    assert not (tmp_path / "work").exists()
-
-
-def test_live_it_grades_claude_and_stops_at_the_cap(api, tmp_path):
-    api.script = load(lesson("09").folder, "stand_in").script
-    words = [DATA / "support-cases.txt", SOLUTION / "support.py", "--workdir", tmp_path, "--json"]
-    done = kettle("eval", *words, "--live", "--trials", "50", "--budget", "0.05")
-    report = json.loads(done.stdout)
-    assert (done.returncode, report["complete"], report["live"]) == (1, False, True)
-    assert 0 < Decimal(report["cost_usd"]) <= Decimal("0.05")
-    assert 4 <= report["agents"][0]["passes"] == report["agents"][0]["trials"] < len(api.requests)

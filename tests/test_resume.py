@@ -6,11 +6,10 @@ import threading
 
 import pytest
 
-from kettle import Approval, InputError, ToolCall, current_run
+from kettle import InputError, ToolCall, current_run
 
-from support import ALLOW, ASK, PAY, ROOT, records
+from support import ALLOW, ASK, PAY, ROOT, YES, records
 
-YES = Approval(True, "ada", "2027-01-02T10:00:00+00:00")
 SIGN = ToolCall("sign", {})
 ASK_TO_SIGN = {"sign": {"action": "ask", "reason": "A signature needs a person."}}
 

@@ -7,7 +7,6 @@ from decimal import Decimal
 import pytest
 
 from kettle import (
-    Approval,
     ClaudeModel,
     InputError,
     Policy,
@@ -22,10 +21,9 @@ from kettle.parts.evals.replay import replay
 from kettle.scripted import latest_results
 
 from fake_api import reply, text
-from support import ALLOW, ASK, PAY, ROOT, kettle, records
+from support import ALLOW, ASK, PAY, ROOT, YES, kettle, records
 
 OPUS = "claude-opus-5-5"
-YES = Approval(True, "ada", "2027-01-02T10:00:00+00:00")
 ONCE = {"pay": {**ALLOW, "max_calls": 1}}
 
 

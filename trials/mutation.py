@@ -17,8 +17,8 @@ from . import KEPT, ROOT
 
 MODULES = "policy conditions past ledger audit chain loop billing gate run"
 TESTS = (
-    "policy remembering remembering_across_runs rules_against_naive ledger billing audit loop run "
-    "records child_runs resume turns stopping time_limits"
+    "policy remembering remembering_across_runs rules_against_naive ledger billing audit loop gate "
+    "run records child_runs resume turns stopping time_limits"
 )
 # We take single tests from these files. Their others are slow, and some run whole lessons.
 SINGLE_TESTS = (
