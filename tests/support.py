@@ -66,7 +66,7 @@ def turns(*replies):
 
 SLOW_MODEL = """
 import time
-from kettle import Approval, Agent, AuditLog, Ledger, Policy, ScriptedModel, ToolRegistry
+from kettle import Agent, AuditLog, Ledger, Policy, ScriptedModel, ToolRegistry
 
 def script(*request):
     print("asked", flush=True)
