@@ -3,12 +3,11 @@
 import json
 from typing import Any
 
-from kettle import Agent, Approval, Policy, ScriptedModel, ToolCall, ToolError, ToolRegistry
+from kettle import Agent, Policy, ScriptedModel, ToolCall, ToolError, ToolRegistry
 from kettle.scripted import latest_results, task_of
 
-from support import ALLOW
+from support import ALLOW, YES
 
-YES = Approval(True, "Ada", "2027-01-02T10:00:00Z")
 DELIVERED = {
     "tool": "get_order",
     "same": ["order_id"],

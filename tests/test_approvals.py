@@ -15,9 +15,7 @@ from kettle import Decision, InputError, KettleError, RecordError, ToolCall
 from kettle.lab import approving
 from kettle.parts.approvals import Approvals, CannotDecide, Terms
 
-from support import ALLOW, PAY, ROOT, kettle, python, records
-
-ASK = {"pay": {"action": "ask", "reason": "Money."}}
+from support import ALLOW, ASK, PAY, ROOT, kettle, python, records
 
 
 class Crash(BaseException):

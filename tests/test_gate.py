@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kettle import Approval, Decision, Gate, Policy, ToolCall, ToolError, verify
+from kettle import Decision, Gate, Policy, ToolCall, ToolError, verify
 from kettle.supervising import supervised
 from kettle.tool_results import MAX_RESULT_CHARS
 
@@ -190,7 +190,7 @@ def test_the_approver_is_told_why_and_the_log_ties_the_answer_to_its_call(rig):
 
     def approver(call, reason):
         reasons.append(reason)
-        return Approval(True, "ada", "2027-01-02T10:00:00+00:00", "It is due.")
+        return YES._replace(why="It is due.")
 
     rig.run(PAY, "Paid.", rules=ASK, approver=approver)
     (call,), (answer,) = records(rig.log, "tool_call"), records(rig.log, "approval")

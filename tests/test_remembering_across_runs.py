@@ -10,8 +10,8 @@ import pytest
 from kettle import AuditLog
 from kettle.parts.evals.replay import replay
 
-from shop import DELIVERED, YES, Shop, call, rule
-from support import ALLOW, PAY, ROOT
+from shop import DELIVERED, Shop, call, rule
+from support import ALLOW, PAY, ROOT, YES
 
 UP_TO_50 = rule(total={"amount": 50})
 SEE_A1 = call("get_order", order_id="A-1", gives={"id": "A-1", "status": "delivered"})

@@ -11,10 +11,10 @@ from decimal import Decimal
 
 import pytest
 
-from kettle import Approval, AuditLog, InputError, Policy, Run, current_run, verify
+from kettle import AuditLog, InputError, Policy, Run, current_run, verify
 from kettle.parts.drill import Drill
 
-from support import ALLOW, ASK, PAY, SLOW_MODEL, kettle, records, terminate_during_the_call
+from support import ALLOW, ASK, PAY, SLOW_MODEL, YES, kettle, records, terminate_during_the_call
 
 
 def bare_run(rig, rules=None, **options):
@@ -43,7 +43,7 @@ def test_show_and_replay_read_what_it_did(rig, tmp_path):
     assert "allow -> deny" in kettle("replay", rig.log, "--policy", tmp_path / "new.json").stdout
 
 
-@pytest.mark.parametrize("answer, paid", [(Approval(True, "ada", "now"), [5]), (None, [])])
+@pytest.mark.parametrize("answer, paid", [(YES, [5]), (None, [])])
 def test_its_approver_must_answer_at_once(rig, answer, paid):
     with bare_run(rig, ASK, approver=lambda call, reason: answer) as run:
         assert run.call("pay", {"amount": 5}).is_error == (not paid)
@@ -200,7 +200,7 @@ def test_a_run_that_is_given_no_cap_has_one_of_25_cents(rig):
 
 
 def test_an_approval_does_not_serve_a_call_that_its_tool_makes(rig):
-    yes, seen = Approval(True, "ada", "now"), []
+    seen = []
     rig.tools.tool(name="inner")(lambda: seen.append(current_run().gate.approval))
 
     @rig.tools.tool
@@ -209,9 +209,9 @@ def test_an_approval_does_not_serve_a_call_that_its_tool_makes(rig):
         current_run().call("inner", {})
         seen.append(current_run().gate.approval)
 
-    with bare_run(rig, {"outer": ASK["pay"], "inner": ALLOW}, approver=lambda *_: yes) as run:
+    with bare_run(rig, {"outer": ASK["pay"], "inner": ALLOW}, approver=lambda *_: YES) as run:
         run.call("outer", {})
-    assert seen == [None, yes]
+    assert seen == [None, YES]
 
 
 @pytest.mark.parametrize("check, kept", [(None, 0), (lambda args: None, 1)])

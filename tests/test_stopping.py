@@ -12,7 +12,6 @@ from contextvars import copy_context
 import pytest
 
 from kettle import (
-    Approval,
     Decision,
     ModelError,
     Policy,
@@ -29,13 +28,13 @@ from support import (
     ASK,
     PAY,
     SLOW_MODEL,
+    YES,
     either_way,
     records,
     terminate_during_the_call,
 )
 
 IT = ToolCall("it", {})
-YES = Approval(True, "ada", "now")
 
 
 def plain_decorator(function):
